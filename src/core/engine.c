@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "engine.h"
+
+enum feature_word { LEAF1_ECX, LEAF7_EBX, LEAF7_ECX, XCR0, FEATURE_WORDS };
+
+enum { OSXSAVE = 1U << 27 };
+
+enum feature {
+    AES_NI,
+    PCLMULQDQ,
+    AVX2,
+    BMI2,
+    ADX,
+    YMM_STATE,
+    AVX512_F,
+    AVX512_DQ,
+    AVX512_BW,
+    AVX512_VL,
+    AVX512_IFMA,
+    AVX512_VBMI,
+    AVX512_VBMI2,
+    VAES,
+    ZMM_STATE,
+    FEATURES
+};
+
+static const struct {
+    const char *name;
+    enum feature_word word;
+    uint32_t bits;
+} features[FEATURES] = {
+    [AES_NI] = {"AES-NI", LEAF1_ECX, 1U << 25},
+    [PCLMULQDQ] = {"PCLMULQDQ", LEAF1_ECX, 1U << 1},
+    [AVX2] = {"AVX2", LEAF7_EBX, 1U << 5},
+    [BMI2] = {"BMI2", LEAF7_EBX, 1U << 8},
+    [ADX] = {"ADX", LEAF7_EBX, 1U << 19},
+    [YMM_STATE] = {"AVX support in the kernel", XCR0, 0x06},
+    [AVX512_F] = {"AVX-512F", LEAF7_EBX, 1U << 16},
+    [AVX512_DQ] = {"AVX-512DQ", LEAF7_EBX, 1U << 17},
+    [AVX512_BW] = {"AVX-512BW", LEAF7_EBX, 1U << 30},
+    [AVX512_VL] = {"AVX-512VL", LEAF7_EBX, 1U << 31},
+    [AVX512_IFMA] = {"AVX-512 IFMA", LEAF7_EBX, 1U << 21},
+    [AVX512_VBMI] = {"AVX-512 VBMI", LEAF7_ECX, 1U << 1},
+    [AVX512_VBMI2] = {"AVX-512 VBMI2", LEAF7_ECX, 1U << 6},
+    [VAES] = {"VAES", LEAF7_ECX, 1U << 9},
+    [ZMM_STATE] = {"AVX-512 support in the kernel", XCR0, 0xe0},
+};
+
+#define FEATURES_UP_TO(last) ((2U << (last)) - 1)
+
+rr_step_function rr_mulx_step;
+extern const uint32_t rr_mulx_exit_offset;
+
+const struct rr_engine rr_engines[] = {
+    {"mulx", rr_mulx_step, &rr_mulx_exit_offset, FEATURES_UP_TO(YMM_STATE)},
+    {NULL, NULL, NULL, 0},
+};
+
+struct cpuid_leaf {
+    uint32_t eax, ebx, ecx, edx;
+};
+
+static struct cpuid_leaf read_cpuid_leaf(uint32_t number)
+{
+    struct cpuid_leaf leaf;
+
+    __asm__("cpuid"
+            : "=a"(leaf.eax), "=b"(leaf.ebx), "=c"(leaf.ecx), "=d"(leaf.edx)
+            : "a"(number), "c"(0));
+    return leaf;
+}
+
+static void read_feature_words(uint32_t words[FEATURE_WORDS])
+{
+    words[LEAF1_ECX] = read_cpuid_leaf(1).ecx;
+    if (read_cpuid_leaf(0).eax >= 7) {
+        const struct cpuid_leaf leaf = read_cpuid_leaf(7);
+
+        words[LEAF7_EBX] = leaf.ebx;
+        words[LEAF7_ECX] = leaf.ecx;
+    }
+    if (words[LEAF1_ECX] & OSXSAVE)
+        __asm__ volatile("xgetbv" : "=a"(words[XCR0]) : "c"(0) : "edx");
+}
+
+const char *rr_engine_missing_feature(const struct rr_engine *engine)
+{
+    uint32_t words[FEATURE_WORDS] = {0};
+
+    read_feature_words(words);
+    for (unsigned int i = 0; i < FEATURES; i++) {
+        const bool needed = engine->needed_features >> i & 1;
+
+        if (needed && (words[features[i].word] & features[i].bits) != features[i].bits)
+            return features[i].name;
+    }
+    return NULL;
+}
+
+const struct rr_engine *rr_engine_named(const char *name)
+{
+    for (const struct rr_engine *engine = rr_engines; engine->name; engine++) {
+        if (strcmp(engine->name, name) == 0)
+            return engine;
+    }
+    return NULL;
+}
+
+const struct rr_engine *rr_engine_best(void)
+{
+    const struct rr_engine *engine = rr_engines;
+
+    while (engine[1].name && rr_engine_missing_feature(engine))
+        engine++;
+    return engine;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The engines, and which of them this CPU can run. */
+#ifndef RR_ENGINE_H
+#define RR_ENGINE_H
+
+#include "step.h"
+
+struct rr_engine {
+    const char *name;
+    rr_step_function *step;
+    const uint32_t *exit_offset; /* from `step` to its wipe */
+    uint32_t needed_features;    /* a bit for each row of the table in engine.c */
+};
+
+/* Every engine, fastest first, ended by one whose name is NULL. */
+extern const struct rr_engine rr_engines[];
+
+/* The engine of that name, or NULL. */
+const struct rr_engine *rr_engine_named(const char *name);
+
+/* The fastest engine that this CPU can run; failing that, the one that asks least. */
+const struct rr_engine *rr_engine_best(void);
+
+/* The name of a feature that the engine needs and the CPU or the kernel lacks, or NULL. */
+const char *rr_engine_missing_feature(const struct rr_engine *engine);
+
+/* Where an abandoned step resumes; see rr_work.frame. */
+static inline uintptr_t rr_engine_exit(const struct rr_engine *engine)
+{
+    return (uintptr_t)engine->step + *engine->exit_offset;
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Orders an operation's steps. Sees only ciphertext and public values. */
+#ifndef RR_OPERATION_H
+#define RR_OPERATION_H
+
+#include "step.h"
+
+enum rr_status {
+    RR_OK,
+    RR_ERR_RANGE,       /* the input is not below n */
+    RR_ERR_NO_KEY,      /* the master key is gone, or is another vault's */
+    RR_ERR_TAG,         /* the key was altered */
+    RR_ERR_FAULT,       /* every attempt's result failed its check */
+    RR_ERR_BUSY,        /* one step was abandoned RR_MAX_RESTARTS times in a row */
+    RR_ERR_INTERRUPTED, /* the backend asked to stop */
+    RR_ERR_RANDOM,      /* the backend has no nonce to give */
+};
+
+enum {
+    RR_MAX_RESTARTS = 1000,
+    RR_MAX_ATTEMPTS = 2,
+};
+
+/* What brackets a step. A backend may embed this in a structure of its own. */
+struct rr_runner {
+    /* Runs one engine step where nothing can copy its registers to memory. */
+    enum rr_outcome (*run_step)(const struct rr_runner *runner, const struct rr_key *key,
+                                struct rr_work *work, uint32_t step);
+    /* Fills `nonce` with fresh random bytes; false if it cannot. */
+    bool (*draw_nonce)(uint8_t *nonce, size_t size);
+    /* Asked before each step; true ends the operation. May be NULL. */
+    bool (*should_stop)(void);
+    const uint8_t *master_key; /* NULL in the kernel */
+    uint8_t check_value[RR_BLOCK_BYTES];
+};
+
+/* In each function, `work` needs no initialisation and may be reused afterwards. */
+
+/* Checks that the master key is at hand and matches the check value. */
+enum rr_status rr_probe(const struct rr_runner *runner, struct rr_work *work);
+
+/* Checks the key's tag. */
+enum rr_status rr_authenticate(const struct rr_runner *runner, struct rr_work *work,
+                               const struct rr_key *key);
+
+/*
+ * Sets output = input^d mod n. Both are big-endian and rr_key_modulus_bytes(key) long, and may be
+ * the same buffer. Unless it is NULL, rejection_key receives implicit rejection's per-message key,
+ * HMAC-SHA-256(SHA-256(d), input). Neither is touched on failure.
+ */
+enum rr_status rr_private(const struct rr_runner *runner, struct rr_work *work,
+                          const struct rr_key *key, uint8_t *output,
+                          uint8_t rejection_key[RR_REJECTION_KEY_BYTES], const uint8_t *input);
+
+#endif
