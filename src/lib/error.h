@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Records the cause and the remedy of a failure for regrsa_error_detail() and _hint(). */
+#ifndef RR_ERROR_H
+#define RR_ERROR_H
+
+#include <regrsa.h>
+
+#define RR_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* Control characters and invalid UTF-8 in the text are replaced, so it may quote any input. */
+void rr_set_detail(const char *format, ...) RR_PRINTF(1);
+
+/* Sets the cause, clears the hint, and evaluates to `status`. */
+#define rr_fail(status, ...) (rr_set_detail(__VA_ARGS__), (regrsa_status)(status))
+
+/* The same, with a remedy, which must be a string literal or NULL. */
+#define rr_fail_hint(status, hint, ...)                                                            \
+    (rr_set_detail(__VA_ARGS__), rr_set_hint(hint), (regrsa_status)(status))
+
+void rr_set_hint(const char *hint);
+
+/* Fails with the status that suits errno, and the text followed by errno's description. */
+regrsa_status rr_fail_errno(const char *format, ...) RR_PRINTF(1);
+
+#define rr_fail_memory() rr_fail(REGRSA_ERR_MEMORY, "out of memory")
+#define rr_fail_null() rr_fail(REGRSA_ERR_ARGUMENT, "%s was given a null pointer", __func__)
+#define rr_fail_libcrypto(action) rr_fail(REGRSA_ERR_SYSTEM, "libcrypto could not %s", action)
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Reads the private keys that other tools write. */
+#ifndef RR_KEYFILE_H
+#define RR_KEYFILE_H
+
+#include <regrsa.h>
+
+#include <openssl/types.h>
+
+/*
+ * Finds the one private key in `file`, whatever its format, and checks it: RSA or RSA-PSS, two
+ * primes, sizes within the limits of core/sealed_key.h, p * q = n, and consistent d and CRT values.
+ * d is left as the file gives it. Failures are reported through lib/error.h. Wipes every copy that
+ * it makes of the file, the passphrase or the key.
+ *
+ * key      Receives a key of `context`, which the caller frees.
+ * context  Fresh, with the default provider loaded; the caller frees it after the key.
+ * ask      Called with `user` and REGRSA_PASSPHRASE_KEY_FILE, at most once, and only if the file
+ *          needs a passphrase. It sets the detail of its own failure.
+ */
+regrsa_status rr_keyfile_read(EVP_PKEY **key, OSSL_LIB_CTX *context, const uint8_t *file,
+                              size_t size, regrsa_passphrase_fn *ask, void *user);
+
+#endif
