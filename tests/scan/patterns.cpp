@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "patterns.h"
+
+#include "aes.h"
+
+#include <algorithm>
+#include <bitset>
+#include <cstdint>
+#include <stdexcept>
+
+namespace
+{
+
+constexpr size_t kIfmaLimbBits = 52;
+
+// Small numbers, masks and fill bytes are all over any memory.
+bool has_low_entropy(std::string_view word)
+{
+    std::bitset<256> seen;
+    int fill = 0;
+    for (const uint8_t byte : word) {
+        seen.set(byte);
+        fill += byte == 0 || byte == 0xff;
+    }
+    return seen.count() < 6 || fill > 2;
+}
+
+std::string hex(std::string_view bytes, std::string_view digits)
+{
+    std::string text;
+    for (const uint8_t byte : bytes) {
+        text += digits[byte >> 4];
+        text += digits[byte & 15];
+    }
+    return text;
+}
+
+std::string limb52(std::string_view big_endian, size_t first_bit)
+{
+    std::string limb(kPrefixBytes, '\0');
+    for (size_t i = 0; i < kIfmaLimbBits && first_bit + i < 8 * big_endian.size(); i++) {
+        const size_t bit = first_bit + i;
+        const uint8_t byte = big_endian[big_endian.size() - 1 - bit / 8];
+        limb[i / 8] = static_cast<char>(limb[i / 8] | (byte >> bit % 8 & 1) << i % 8);
+    }
+    return limb;
+}
+
+} // namespace
+
+void Patterns::add_word(const std::string &secret, std::string_view big_endian)
+{
+    if (has_low_entropy(big_endian))
+        return;
+    patterns_.push_back({std::string(big_endian), secret, "bytes"});
+    patterns_.push_back({std::string(big_endian.rbegin(), big_endian.rend()), secret, "limb64"});
+    const std::string lower = hex(big_endian, "0123456789abcdef");
+    const std::string upper = hex(big_endian, "0123456789ABCDEF");
+    patterns_.push_back({lower, secret, "hex"});
+    if (upper != lower)
+        patterns_.push_back({upper, secret, "hex"});
+}
+
+void Patterns::add_integer(const std::string &secret, std::string_view big_endian)
+{
+    for (size_t end = big_endian.size(); end >= kPrefixBytes; end -= kPrefixBytes)
+        add_word(secret, big_endian.substr(end - kPrefixBytes, kPrefixBytes));
+    for (size_t bit = 0; bit < 8 * big_endian.size(); bit += kIfmaLimbBits) {
+        const std::string limb = limb52(big_endian, bit);
+        if (!has_low_entropy(limb))
+            patterns_.push_back({limb, secret, "limb52"});
+    }
+}
+
+void Patterns::add_bytes(const std::string &secret, std::string_view bytes)
+{
+    for (size_t at = 0; at + kPrefixBytes <= bytes.size(); at += kPrefixBytes)
+        add_word(secret, bytes.substr(at, kPrefixBytes));
+}
+
+void Patterns::add_aes_key(const std::string &secret, std::string_view key)
+{
+    add_bytes(secret, key);
+    add_bytes(secret + "-round-keys", aes_round_keys(key).substr(key.size()));
+}
+
+void Patterns::add_text(const std::string &secret, std::string_view text)
+{
+    if (text.size() < kPrefixBytes)
+        throw std::runtime_error(secret + " is too short to search for");
+    // Long enough to pass over a word that the text shares with other data.
+    const size_t piece = std::min<size_t>(text.size(), 12);
+    for (size_t at = 0; at + piece <= text.size(); at++)
+        patterns_.push_back({std::string(text.substr(at, piece)), secret, "text"});
+}
