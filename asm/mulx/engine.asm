@@ -1,10 +1,12 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; The MULX engine. It has no arithmetic yet, so every step reports a fault.
-global rr_mulx_step:function hidden, rr_mulx_exit_offset:data hidden
-section .text
-rr_mulx_step:
-        mov     eax, 4
-        ret
-section .rodata
-rr_mulx_exit_offset: dd 0
-section .note.GNU-stack noalloc noexec nowrite progbits
+; The MULX engine. It has no arithmetic yet, so every operation ends in a fault.
+%include "common/step.inc"
+
+%macro WIPE_MM 0
+%endmacro
+
+ROUTINE engine_step
+        jmp     release_result
+END_ROUTINE
+
+STEP_FUNCTION mulx, engine_step, WIPE_MM

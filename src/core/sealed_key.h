@@ -84,7 +84,7 @@ static_assert(offsetof(struct rr_key, e) == 64, "see layout.inc");
 static_assert(sizeof(struct rr_key) == 96, "see layout.inc");
 
 #define RR_KEY_PUBLIC_BYTES(k) (sizeof(struct rr_key) + 2 * (size_t)(k))
-#define RR_KEY_SECRET_BYTES(k) (RR_D_HASH_BYTES + RR_SECRET_END * (size_t)(k))
+#define RR_KEY_SECRET_BYTES(k) (RR_D_HASH_BYTES + (size_t)RR_SECRET_END * (k))
 #define RR_KEY_BYTES(k) (RR_KEY_PUBLIC_BYTES(k) + RR_KEY_SECRET_BYTES(k) + RR_TAG_BYTES)
 #define RR_KEY_MAX_BYTES RR_KEY_BYTES(RR_MAX_PRIME_BYTES)
 

@@ -55,7 +55,7 @@ struct __attribute__((aligned(64))) rr_work {
     uint8_t output[RR_MAX_MODULUS_BYTES];
 
     /* The big-endian input, padded as the end of HMAC-SHA-256's inner message. */
-    uint8_t rejection_message[RR_MAX_MODULUS_BYTES + RR_SHA256_BLOCK_BYTES];
+    uint8_t rejection_message[(size_t)RR_MAX_MODULUS_BYTES + RR_SHA256_BLOCK_BYTES];
     uint8_t rejection_key[RR_REJECTION_KEY_BYTES];
     uint8_t padding[32];
 

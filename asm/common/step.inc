@@ -1,0 +1,104 @@
+; SPDX-License-Identifier: MIT OR GPL-2.0-only
+; What every engine includes first: the shared routines, and the one way into and out of a step.
+
+%include "common/layout.inc"
+%include "common/convention.inc"
+%include "common/aes.inc"
+%include "common/master_key.inc"
+%include "common/key_file.inc"
+%include "common/keystream.inc"
+%include "common/sha256.inc"
+%include "common/release.inc"
+
+; FOR_EACH instruction, register...: applies a one-operand instruction or macro to each.
+%macro FOR_EACH 2-*
+%xdefine %%instruction %1
+%rep %0 - 1
+  %rotate 1
+        %%instruction %1
+%endrep
+%endmacro
+
+%macro ZERO 1
+        xor     %1, %1
+%endmacro
+
+%macro SAVE_CALLER_REGISTERS 0
+        FOR_EACH push, rbx, rbp, r12, r13, r14, r15
+%endmacro
+
+%macro RESTORE_CALLER_REGISTERS 0
+        FOR_EACH pop, r15, r14, r13, r12, rbp, rbx
+%endmacro
+
+; exponent_bits: eax = the length of the public exponent. Uses rcx and rdx.
+ROUTINE exponent_bits
+        mov     rdx, [work + rr_work.key]
+        mov     ecx, 256
+.next_limb:
+        sub     ecx, 64
+        mov     eax, ecx
+        shr     eax, 3
+        bsr     rax, [rdx + rr_key.e + rax]
+        jz      .next_limb
+        lea     eax, [rcx + rax + 1]
+        RETURN
+END_ROUTINE
+
+; STEP_FUNCTION: defines rr_NAME_step, an rr_step_function, and rr_NAME_exit_offset.
+;
+; Step 0 checks the tag. Every later step goes to the engine's routine, which gets its number less
+; one in eax, with work, operation_key and file_key set. That routine returns the outcome in eax,
+; may dirty any register, and ends the operation by jumping to release_result.
+%macro STEP_FUNCTION 3
+%define %%name          %1
+%define %%engine_step   %2              ; the engine's routine
+%define %%wipe          %3              ; a macro that zeroes the engine's registers beyond ymm0-15
+
+ROUTINE run_step
+        call    derive_keys
+        cmp     eax, RR_MORE
+        jne     .done
+        cmp     dword [work + rr_work.job], JOB_PROBE
+        je      .job_done
+        mov     rax, [work + rr_work.key]
+        movzx   eax, word [rax + rr_key.prime_bytes]
+        mov     [work + rr_work.prime_bytes], eax
+
+        mov     eax, [work + rr_work.step]
+        sub     eax, 1
+        jae     %%engine_step
+        call    check_tag
+        cmp     eax, RR_MORE
+        jne     .done
+        cmp     dword [work + rr_work.job], JOB_AUTHENTICATE
+        jne     .done
+.job_done:
+        mov     eax, RR_DONE
+.done:
+        RETURN
+END_ROUTINE
+
+ENTRY_POINT rr_%1_step
+        SAVE_CALLER_REGISTERS
+        mov     work, rsi
+        push    work
+        mov     [work + rr_work.key], rdi
+        mov     [work + rr_work.step], edx
+        mov     [work + rr_work.frame], rsp
+        call    run_step
+.exit:                                  ; an abandoned step resumes here, with only rsp and eax set
+        vzeroall
+        %%wipe
+        FOR_EACH ZERO, ebx, ecx, edx, esi, edi, ebp, r8d, r9d, r10d, r11d, r12d, r13d, r14d, r15d
+        pop     work
+        mov     qword [work + rr_work.frame], 0
+        RESTORE_CALLER_REGISTERS
+        RETURN
+END_ROUTINE
+
+CONSTANTS
+        global  rr_%1_exit_offset:data hidden 4
+rr_%1_exit_offset:
+        dd      rr_%1_step.exit - rr_%1_step
+%endmacro
