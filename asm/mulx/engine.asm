@@ -1,12 +1,14 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; The MULX engine. It has no arithmetic yet, so every operation ends in a fault.
+; The MULX engine: 64-bit limbs in the GPR, MM and YMM registers.
+; Needs AVX2, BMI2, ADX, AES-NI and PCLMULQDQ.
+
 %include "common/step.inc"
+%include "mulx/arithmetic.inc"
 
-%macro WIPE_MM 0
-%endmacro
-
-ROUTINE engine_step
-        jmp     release_result
-END_ROUTINE
+; The steps.
+%include "mulx/exponentiate.inc"
+%include "mulx/recombine.inc"
+%include "mulx/check.inc"
+%include "mulx/schedule.inc"
 
 STEP_FUNCTION mulx, engine_step, WIPE_MM

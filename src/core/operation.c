@@ -61,6 +61,15 @@ static bool is_below(const uint8_t *a, const uint8_t *b, size_t little_endian_by
     return false;
 }
 
+static bool is_reversal(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    uint8_t difference = 0;
+
+    for (size_t i = 0; i < size; i++)
+        difference |= a[i] ^ b[size - 1 - i];
+    return difference == 0;
+}
+
 /* The message is public, so it is padded here and the engine only compresses whole blocks. */
 static void pad_rejection_message(struct rr_work *work, const uint8_t *input, size_t size)
 {
@@ -95,6 +104,9 @@ enum rr_status rr_private(const struct rr_runner *runner, struct rr_work *work,
         /* A retry computes other values, so it must not use the same keystream. */
         status = runner->draw_nonce(work->nonce, RR_PARAMETER_BYTES) ? run_steps(runner, work, key)
                                                                      : RR_ERR_RANDOM;
+        /* The engine checked its result against the copy, which a fault could also have hit. */
+        if (status == RR_OK && !is_reversal(work->input, input, size))
+            status = RR_ERR_FAULT;
     }
     if (status == RR_OK) {
         rr_copy_reversed(output, work->output, size);

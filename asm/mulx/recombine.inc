@@ -1,0 +1,89 @@
+; SPDX-License-Identifier: MIT OR GPL-2.0-only
+; The step that joins the two residues by Garner's formula:
+;
+;       m = m_q + q * h,  where h = (m_p - m_q) / q mod p
+;
+; Nothing here assumes that q < p, or that the two are near in size.
+
+; add_strip_product: adds q * (the strip at rsi) to the number at rdi, and appends a strip to it
+;
+; q is slot.other_prime. Leaves every register dirty but `work` and operation_key.
+ROUTINE add_strip_product
+        UNSEAL  [rsi]
+        MOVE_STRIP HELD, INCOMING
+        CLEAR_SUM
+        xor     esi, esi
+.next_strip:
+        UNSEAL  [rdi]
+        MOVE_STRIP OUTGOING + 2, INCOMING
+        UNSEAL  [work + slot.other_prime + rsi]
+        FOR_EACH push, work, rsi, rdi
+        USE_MULTIPLICAND HELD
+        PRODUCT_PASS OUTGOING, OUTGOING + 2, INCOMING, consume
+        FOR_EACH pop, rdi, rsi, work
+        SEAL    OUTGOING
+        add     esi, sealed_size
+        cmp     rsi, [work + var.span]
+        jb      .next_strip
+        SAVE_SUM OUTGOING
+        SEAL    OUTGOING
+        RETURN
+END_ROUTINE
+
+; seal_result: rr_work.sealed_result = slot.wide
+ROUTINE seal_result
+        lea     rsi, [work + slot.wide]
+        mov     ecx, [work + rr_work.prime_bytes]
+        add     ecx, ecx
+        xor     edx, edx
+.next_strip:
+        UNSEAL  [rsi]
+        MOVE_STRIP OUTGOING, INCOMING
+        NAME_STRIP result, OUTGOING
+        SEAL_RESULT_STRIP result0, result1
+        add     rsi, sealed_size
+        add     edx, STRIP_BYTES
+        cmp     edx, ecx
+        jb      .next_strip
+        RETURN
+END_ROUTINE
+
+; recombine_step: reads both residues, and writes the sealed result
+ROUTINE recombine_step
+        mov     dword [work + var.prime], 0
+        IMPORT  slot.prime, SECRET_P
+        IMPORT  slot.other_prime, SECRET_Q
+        IMPORT  slot.r_squared, SECRET_RR_P
+        IMPORT  slot.q_inverse, SECRET_QINV
+        call    fill_one
+
+        SET_MODULUS slot.other_prime
+        LOAD    slot.residue + SLOT_BYTES
+        MULTIPLY slot.one
+        STORE_REDUCED slot.wide                 ; m_q
+
+        SET_MODULUS slot.prime
+        LOAD    slot.wide
+        MULTIPLY slot.r_squared
+        MULTIPLY slot.q_inverse
+        STORE_REDUCED slot.second               ; m_q / q
+        LOAD    slot.residue
+        MULTIPLY slot.q_inverse
+        STORE_REDUCED slot.first                ; m_p / q
+        SUBTRACT slot.first, slot.first, slot.second
+
+        mov     dword [work + var.position], 0
+.next_strip:
+        mov     eax, [work + var.position]
+        lea     rsi, [work + slot.first + rax]
+        lea     rdi, [work + slot.wide + rax]
+        call    add_strip_product
+        add     dword [work + var.position], sealed_size
+        mov     eax, [work + var.position]
+        cmp     rax, [work + var.span]
+        jb      .next_strip
+
+        call    seal_result
+        mov     eax, RR_MORE
+        RETURN
+END_ROUTINE
