@@ -1,4 +1,18 @@
-add_library(regrsa_engines OBJECT mulx/engine.asm)
-target_include_directories(regrsa_engines PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-# Line numbers in every build type: the leak checker reports by source line.
-target_compile_options(regrsa_engines PRIVATE -g -Fdwarf)
+# regrsa_add_assembly(TARGET SOURCE...): an object library of sources named relative to asm/.
+function(regrsa_add_assembly target)
+  set(directory ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  list(TRANSFORM ARGN PREPEND ${directory}/ OUTPUT_VARIABLE sources)
+  add_library(${target} OBJECT ${sources})
+  target_include_directories(${target} PRIVATE ${directory})
+  # Line numbers in every build type: the leak checker reports by source line.
+  target_compile_options(${target} PRIVATE -g -Fdwarf)
+  # NASM 2.16's dependency files leave out the includes.
+  file(GLOB_RECURSE includes CONFIGURE_DEPENDS ${directory}/*.inc)
+  set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS "${includes}")
+endfunction()
+
+regrsa_add_assembly(regrsa_engines mulx/engine.asm)
+
+regrsa_add_assembly(regrsa_probes mulx/probe.asm)
+set_target_properties(regrsa_probes PROPERTIES EXCLUDE_FROM_ALL ON)
+target_include_directories(regrsa_probes INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
