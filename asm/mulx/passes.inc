@@ -16,6 +16,12 @@ zero_limb:              dq 0
 ; USE_MULTIPLICAND strip: prepares it for the passes that follow. The strip must stay unchanged.
 %macro USE_MULTIPLICAND 1
 %assign multiplicand %1
+%if multiplicand == IN_MM
+        movq    factor2, mm2
+        movq    factor3, mm3
+        movq    factor6, mm6
+        movq    factor7, mm7
+%else
         NAME_STRIP factors, multiplicand
         vextracti128 lane, factors0, 1
         vmovq   factor2, lane
@@ -23,13 +29,13 @@ zero_limb:              dq 0
         vextracti128 lane, factors1, 1
         vmovq   factor6, lane
         vpextrq factor7, lane, 1
+%endif
 %endmacro
 
 ; MULTIPLY_LIMB high, i: high:low = multiplier * limb i of the multiplicand
 %macro MULTIPLY_LIMB 2
 %if %2 % 4 < 2
-        NAME_LIMB multiplicand, %2
-        FROM_LANE low, limb_xmm, %2
+        READ_LIMB low, multiplicand, %2, keep
         mulx    %1, low, low
 %else
         mulx    %1, low, factor%2

@@ -87,10 +87,10 @@ endstruc
         LOAD_SUM IN_MM
         USE_MULTIPLICAND INCOMING
         QUOTIENT_PASS
+        USE_MULTIPLICAND IN_MM
 %%next_strip:
         UNSEAL_NEXT frame.m
-        USE_MULTIPLICAND INCOMING
-        PRODUCT_PASS EMITTED, QUEUE, IN_MM, keep
+        PRODUCT_PASS EMITTED, QUEUE, INCOMING, consume
         ADVANCE_QUEUE %1
         cmp     qword [rsp + frame.position], %1 * sealed_size
         jb      %%next_strip
