@@ -136,6 +136,9 @@ typedef enum regrsa_passphrase_role {
  * is_new   Nonzero if the passphrase is being chosen, so that a prompt should ask twice.
  *
  * Any status but REGRSA_OK ends the library call with that status.
+ *
+ * Callbacks run on a 256 KiB stack of the library's, which is wiped afterwards. They must return:
+ * no longjmp, exception or thread cancellation.
  */
 typedef regrsa_status regrsa_passphrase_fn(void *user, char *buffer, size_t capacity,
                                            size_t *length, regrsa_passphrase_role role, int is_new);
@@ -347,7 +350,8 @@ REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_import(const regrsa_config *co
 /** Called often while primes are sought; 0 to 2 are found. Return 0 to go on, else to cancel. */
 typedef int regrsa_progress_fn(void *user, unsigned int primes_found);
 
-/** Generate and seal a key with e = 65537. `progress` and `user` may be NULL. */
+/** Generate and seal a key with e = 65537 and an even number of bits. `progress` and `user` may be
+ * NULL. */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_keygen(const regrsa_config *config,
                                                          uint8_t *sealed, size_t sealed_cap,
                                                          size_t *sealed_len, unsigned int bits,
@@ -537,7 +541,7 @@ REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_decrypt_tls_premaster(
 /**
  * Write a file with mode 0600, durably, and either whole or not at all. An existing name gives
  * REGRSA_ERR_EXISTS, unless `flags` has REGRSA_WRITE_REPLACE: then a regular file is replaced,
- * through any symbolic link, and keeps its owner if the caller may give it one.
+ * through any symbolic link.
  */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_write_file(const char *path, const uint8_t *data,
                                                              size_t data_len, unsigned int flags);

@@ -1,0 +1,45 @@
+find_library(REGRSA_ARGON2_LIBRARY argon2 REQUIRED)
+find_path(REGRSA_ARGON2_INCLUDE_DIR argon2.h REQUIRED)
+
+file(GLOB keyfile_sources CONFIGURE_DEPENDS keyfile/*.c kernel_backend.c)
+add_library(regrsa_objects OBJECT
+  armour.c config.c confine.c crypto.c decrypt.c encode.c error.c export.c file.c guarded_page.c
+  hash.c import.c key.c messages.c pad.c process_backend.c public_key.c seal.c sign.c unpad.c
+  vault.c vault_file.c ${keyfile_sources})
+target_include_directories(regrsa_objects PRIVATE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${REGRSA_ARGON2_INCLUDE_DIR})
+target_compile_definitions(regrsa_objects PRIVATE _GNU_SOURCE RR_VERSION="${PROJECT_VERSION}")
+# An operation's working state is a 32 KiB frame, which must not step over a thread's guard page.
+target_compile_options(regrsa_objects PRIVATE -fstack-clash-protection)
+target_link_libraries(regrsa_objects PRIVATE OpenSSL::Crypto)
+# BEGIN until kernel_backend.c and keyfile/ exist
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/pending.in "#pragma weak rr_kernel_backend\n#pragma weak rr_kernel_open\n#pragma weak rr_kernel_lock\n#pragma weak rr_kernel_unlock\n#pragma weak rr_keyfile_read\n")
+configure_file(${CMAKE_CURRENT_BINARY_DIR}/pending.in pending.h COPYONLY)
+set_source_files_properties(vault.c import.c PROPERTIES COMPILE_OPTIONS "-include;${CMAKE_CURRENT_BINARY_DIR}/pending.h")
+# END
+
+add_library(regrsa_confine_call OBJECT confine_call.asm)
+
+add_library(regrsa SHARED)
+add_library(regrsa_static STATIC)
+foreach(library regrsa regrsa_static)
+  add_library(regrsa::${library} ALIAS ${library})
+  target_sources(${library} PRIVATE
+    $<TARGET_OBJECTS:regrsa_objects> $<TARGET_OBJECTS:regrsa_confine_call>
+    $<TARGET_OBJECTS:regrsa_core> $<TARGET_OBJECTS:regrsa_engines>)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE OpenSSL::Crypto ${REGRSA_ARGON2_LIBRARY} Threads::Threads)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME regrsa LINKER_LANGUAGE C)
+endforeach()
+
+# nodelete: the protection key and the libcrypto context last as long as the process.
+target_link_options(regrsa PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/regrsa.map
+  LINKER:-z,now LINKER:-z,relro LINKER:-z,nodelete)
+set_target_properties(regrsa PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/regrsa.map)
+
+install(TARGETS regrsa regrsa_static EXPORT regrsaTargets)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE FILES_MATCHING PATTERN "*.h")

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* For an operator's moments, in which C code and libraries handle secrets. */
+#ifndef RR_CONFINE_H
+#define RR_CONFINE_H
+
+#include <regrsa.h>
+
+typedef regrsa_status rr_confined_function(void *argument);
+
+/*
+ * Runs `function` on a stack of its own, then wipes that stack and every register. So locals need
+ * no wiping, and nothing stays behind in a library's dead frames, in the dynamic linker's register
+ * save area or in a signal frame. The heap remains the function's responsibility.
+ *
+ * Signals stay deliverable, since the function may prompt; the thread's alternate signal stack is
+ * set aside so that their frames land on the wiped stack too. Also calls rr_crypto_start(), and
+ * leaves libcrypto's error queue as it was.
+ */
+regrsa_status rr_confine(rr_confined_function *function, void *argument);
+
+#endif

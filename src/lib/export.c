@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "armour.h"
+#include "config.h"
+#include "confine.h"
+#include "crypto.h"
+#include "error.h"
+#include "seal.h"
+#include "vault_file.h"
+
+#include <openssl/pkcs12.h>
+#include <openssl/x509.h>
+
+/* PBKDF2-HMAC-SHA-256, which every reader of PKCS#8 knows. OpenSSL's own default is 2048. */
+enum { PBKDF2_ITERATIONS = 600000, PBKDF2_SALT_BYTES = 16, PBES2 = -1 };
+
+struct exporting {
+    const regrsa_config *config;
+    struct rr_vault_file vault;
+    regrsa_public_key key;
+    bool encrypt;
+    uint8_t *pem;
+    size_t capacity;
+    size_t *size;
+};
+
+static regrsa_status encrypt_in_place(uint8_t der[REGRSA_MAX_ENCODED_SIZE], size_t *size,
+                                      const regrsa_config *config)
+{
+    struct rr_passphrase passphrase;
+    const uint8_t *cursor = der;
+
+    RR_TRY(rr_config_passphrase(config, &passphrase, REGRSA_PASSPHRASE_EXPORT, true));
+
+    PKCS8_PRIV_KEY_INFO *clear = d2i_PKCS8_PRIV_KEY_INFO(NULL, &cursor, (long)*size);
+    X509_SIG *encrypted =
+        clear ? PKCS8_encrypt_ex(PBES2, EVP_aes_256_cbc(), passphrase.bytes, (int)passphrase.length,
+                                 NULL, PBKDF2_SALT_BYTES, PBKDF2_ITERATIONS, clear,
+                                 rr_crypto_library(), NULL)
+              : NULL;
+    const int length = encrypted ? i2d_X509_SIG(encrypted, &der) : -1;
+
+    X509_SIG_free(encrypted);
+    PKCS8_PRIV_KEY_INFO_free(clear);
+    *size = (size_t)length;
+    return length > 0 ? REGRSA_OK : rr_fail_libcrypto("encrypt the key");
+}
+
+static regrsa_status export_confined(void *argument)
+{
+    const struct exporting *job = argument;
+    uint8_t master_key[RR_MASTER_KEY_BYTES];
+    struct rr_master master;
+    uint8_t secrets[RR_MAX_SECRET_BYTES];
+    uint8_t der[REGRSA_MAX_ENCODED_SIZE];
+    size_t size;
+    EVP_PKEY *clear;
+
+    RR_TRY(rr_vault_file_unwrap(&job->vault, &master, master_key, job->config));
+    RR_TRY(rr_unseal(&job->key, secrets, &master));
+    RR_TRY(rr_public_key_to_libcrypto(&job->key, &clear, secrets));
+
+    const regrsa_status status = rr_encode_der(clear, der, &size, true);
+    EVP_PKEY_free(clear);
+    RR_TRY(status);
+    if (job->encrypt)
+        RR_TRY(encrypt_in_place(der, &size, job->config));
+    return rr_armour(job->pem, job->capacity, job->size, der, size,
+                     job->encrypt ? "ENCRYPTED PRIVATE KEY" : "PRIVATE KEY");
+}
+
+regrsa_status regrsa_export(const regrsa_config *config, uint8_t *pem, size_t pem_cap,
+                            size_t *pem_len, const uint8_t *sealed, size_t sealed_len,
+                            unsigned int flags)
+{
+    struct exporting job = {
+        .config = config,
+        .encrypt = !(flags & REGRSA_EXPORT_UNENCRYPTED),
+        .capacity = pem_cap,
+    };
+
+    if (!pem || !pem_len)
+        return rr_fail_null();
+    job.pem = pem;
+    job.size = pem_len;
+    RR_TRY(rr_check_flags(flags, REGRSA_EXPORT_UNENCRYPTED));
+    RR_TRY(rr_public_key_parse(&job.key, sealed, sealed_len));
+    RR_TRY(rr_vault_file_read(&job.vault, config));
+    if (memcmp(job.key.sealed.vault_id, job.vault.vault_id, RR_VAULT_ID_BYTES) != 0)
+        return rr_report_wrong_vault(&job.key.sealed, job.vault.vault_id);
+    return rr_confine(export_confined, &job);
+}

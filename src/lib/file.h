@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Reading and atomic writing of small files. `what` names the file's kind in messages. */
+#ifndef RR_FILE_H
+#define RR_FILE_H
+
+#include <regrsa.h>
+
+/* Reads until the end of the file or of `buffer`, through no other buffer. */
+regrsa_status rr_read_up_to(void *buffer, size_t capacity, size_t *size, const char *path,
+                            const char *what);
+
+/* Allocates *data, which the caller frees. Refuses more than REGRSA_MAX_FILE_SIZE bytes. */
+regrsa_status rr_read_file(uint8_t **data, size_t *size, const char *path, const char *what);
+
+/* Replaces a file as regrsa_write_file() does, and keeps its owner. */
+regrsa_status rr_rewrite_file(const char *path, const uint8_t *data, size_t size);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Sealing and unsealing with libcrypto. Call these inside rr_confine(). */
+#ifndef RR_SEAL_H
+#define RR_SEAL_H
+
+#include "backend.h"
+#include "public_key.h"
+
+#define RR_MAX_SECRET_BYTES RR_KEY_SECRET_BYTES(RR_MAX_PRIME_BYTES)
+
+/* Fills key->content from a consistent two-prime key within the limits. */
+regrsa_status rr_seal(regrsa_public_key *key, const EVP_PKEY *clear,
+                      const struct rr_master *master);
+
+regrsa_status rr_unseal(const regrsa_public_key *key, uint8_t secrets[RR_MAX_SECRET_BYTES],
+                        const struct rr_master *master);
+
+#endif
