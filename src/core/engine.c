@@ -15,10 +15,8 @@ enum feature {
     AVX512_F,
     AVX512_DQ,
     AVX512_BW,
-    AVX512_VL,
     AVX512_IFMA,
     AVX512_VBMI,
-    AVX512_VBMI2,
     VAES,
     ZMM_STATE,
     FEATURES
@@ -38,20 +36,19 @@ static const struct {
     [AVX512_F] = {"AVX-512F", LEAF7_EBX, 1U << 16},
     [AVX512_DQ] = {"AVX-512DQ", LEAF7_EBX, 1U << 17},
     [AVX512_BW] = {"AVX-512BW", LEAF7_EBX, 1U << 30},
-    [AVX512_VL] = {"AVX-512VL", LEAF7_EBX, 1U << 31},
     [AVX512_IFMA] = {"AVX-512 IFMA", LEAF7_EBX, 1U << 21},
     [AVX512_VBMI] = {"AVX-512 VBMI", LEAF7_ECX, 1U << 1},
-    [AVX512_VBMI2] = {"AVX-512 VBMI2", LEAF7_ECX, 1U << 6},
     [VAES] = {"VAES", LEAF7_ECX, 1U << 9},
     [ZMM_STATE] = {"AVX-512 support in the kernel", XCR0, 0xe0},
 };
 
 #define FEATURES_UP_TO(last) ((2U << (last)) - 1)
 
-rr_step_function rr_mulx_step;
-extern const uint32_t rr_mulx_exit_offset;
+rr_step_function rr_ifma_step, rr_mulx_step;
+extern const uint32_t rr_ifma_exit_offset, rr_mulx_exit_offset;
 
 const struct rr_engine rr_engines[] = {
+    {"ifma", rr_ifma_step, &rr_ifma_exit_offset, FEATURES_UP_TO(ZMM_STATE)},
     {"mulx", rr_mulx_step, &rr_mulx_exit_offset, FEATURES_UP_TO(YMM_STATE)},
     {NULL, NULL, NULL, 0},
 };

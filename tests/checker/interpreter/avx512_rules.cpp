@@ -80,6 +80,12 @@ template <typename T, bool is_signed> void compare_by_immediate(Operation &op)
     }
 }
 
+void signs_to_mask(Operation &op)
+{
+    for (unsigned i = 0; i < op.bytes; i++)
+        op.out[0].q[0] |= u64{op.in[0]->b[i]} >> 7 << i;
+}
+
 constexpr auto share_bits = [](auto a, auto b) { return (a & b) != 0; };
 constexpr auto share_no_bits = [](auto a, auto b) { return (a & b) == 0; };
 constexpr auto rotate_right = [](auto a, u64 n) { return std::rotr(a, static_cast<int>(n & 63)); };
@@ -161,6 +167,7 @@ const Rule rules[] = {
     {MNEMONIC(VPERMW), permute<u16>, Flow::Moves, 2, SteeredBy0},
     {MNEMONIC(VPERMT2B), permute_two<u8, 1, 0>, Flow::Moves, 1, Accumulates | SteeredBy1},
     {MNEMONIC(VPERMI2B), permute_two<u8, 0, 1>, Flow::Moves, 1, Accumulates | SteeredBy0},
+    {MNEMONIC(VPMOVB2M), signs_to_mask},
     {MNEMONIC(VPMADD52LUQ), ternary<u64, multiply_add_52<0>>, Flow::Lanes, 8, Accumulates},
     {MNEMONIC(VPMADD52HUQ), ternary<u64, multiply_add_52<52>>, Flow::Lanes, 8, Accumulates},
     {MNEMONIC(VPSRAQ), by_count<u64, shift_signed>, Flow::Lanes, 8, SteeredBy1},

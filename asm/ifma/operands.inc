@@ -1,0 +1,167 @@
+; SPDX-License-Identifier: MIT OR GPL-2.0-only
+; Turns the integers of the key, the input and the sealed result into numbers modulo a prime.
+
+%ifnmacro CUTTING_PLAN
+; Which prime a step works on: 0 for p and 1 for q, or 0 for both if WAYS = 2.
+%define prime r12d
+
+; What `cut` needs to fill one register.
+struc cutting
+.bytes                  resb VECTOR_BYTES       ; which of RAW's bytes each lane takes
+.shifts                 resb VECTOR_BYTES
+.masks                  resb VECTOR_BYTES
+endstruc
+
+; CUTTING_PLAN: the tables that cut k-bit integers into pieces, laid out as limbs are.
+%macro CUTTING_PLAN 1 ; bits to a piece
+  %assign %%register 0
+  %rep REGS
+    %assign %%table 0
+    %rep 3
+      %assign %%lane 0
+      %rep 8
+        %assign %%start %1 * (%%register + REGS * (%%lane % LANES))
+        %if %%table == 0
+          %assign %%byte %%lane / LANES * PRIME_BYTES + %%start / 8
+          %rep 8
+                        db %%byte & 0xff
+            %assign %%byte %%byte + 1
+          %endrep
+        %elif %%table == 1
+                        dq %%start % 8
+        %elif %%start >= PRIME_BITS
+                        dq 0
+        %elif %%start + %1 > PRIME_BITS
+                        dq (1 << (PRIME_BITS - %%start)) - 1
+        %else
+                        dq (1 << %1) - 1
+        %endif
+        %assign %%lane %%lane + 1
+      %endrep
+      %assign %%table %%table + 1
+    %endrep
+    %assign %%register %%register + 1
+  %endrep
+%endmacro
+
+; GATHER_STRIPS: RAW0... = the strips that a routine of asm/common decrypts, from offset edx on.
+%macro GATHER_STRIPS 2 ; routine, count
+  %assign %%strip 0
+  %rep %2
+        call    %1
+        vinserti64x4 RAW%[%%strip], zmm0, ymm1, 1
+        add     edx, STRIP_BYTES
+    %assign %%strip %%strip + 1
+  %endrep
+%endmacro
+
+; CUT_FOR_EACH_PRIME: ends a routine by cutting the one integer in RAW into limbs for each prime.
+%macro CUT_FOR_EACH_PRIME 0
+  %if WAYS == 2
+        vmovdqa64 RAW2, RAW0
+        vmovdqa64 RAW3, RAW1
+  %endif
+        lea     rsi, [LOCAL(limb_plan)]
+        jmp     LOCAL(cut)
+%endmacro
+
+; FETCH_SECRET: B = that secret of the key, or the next one for q. Dirty: rdx, rsi.
+%macro FETCH_SECRET 1-2 limb_plan ; SECRET_ constant, plan
+        lea     edx, [r12 + %1]
+        lea     rsi, [LOCAL(%2)]
+        call    LOCAL(fetch_secret)
+%endmacro
+
+; TO_MONTGOMERY: A = x * R mod M, below 3M, for the 2k-bit x whose halves the routine fetches.
+; Dirty: B, rdx, rsi.
+%macro TO_MONTGOMERY 1 ; fetch_input or fetch_result
+        xor     edx, edx
+        call    LOCAL(%1)
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        mov     edx, PRIME_BYTES
+        call    LOCAL(%1)
+        EACH_REGISTER vmovdqa64 SUM_r, A_r
+        POWER_OF_TWO A, PRIME_BITS
+        call    LOCAL(multiply_add)
+        call    LOCAL(times_r_squared)
+%endmacro
+%endif
+
+CONSTANTS
+LOCAL(limb_plan):       CUTTING_PLAN LIMB_BITS
+LOCAL(digit_plan):      CUTTING_PLAN DIGIT_BITS
+
+; cut: B = the WAYS integers of k bits in RAW, cut by the plan at rsi, trimmed
+ROUTINE LOCAL(cut)
+%assign register 0
+%rep REGS
+  %xdefine piece B%[register]
+        vmovdqa64 piece, [rsi + cutting_size * register + cutting.bytes]
+        vmovdqa64 T2, piece
+        vpmovb2m k4, piece                              ; from the upper 128 bytes
+        vpermi2b piece, RAW0, RAW1
+        vpermi2b T2, RAW2, RAW3
+        vmovdqu8 piece{k4}, T2
+        vpsrlvq piece, piece, [rsi + cutting_size * register + cutting.shifts]
+        vpandq  piece, piece, [rsi + cutting_size * register + cutting.masks]
+  %assign register register + 1
+%endrep
+%undef register
+        RETURN
+END_ROUTINE
+
+; fetch_secret: B = secret number edx of the key, and the next if WAYS = 2, cut by the plan at rsi
+;
+; Dirty      rdx
+ROUTINE LOCAL(fetch_secret)
+        imul    edx, edx, PRIME_BYTES
+        add     edx, D_HASH_BYTES
+        vextracti64x4 file_key, KEYS, 1
+        GATHER_STRIPS unseal_key_strip, WAYS * PRIME_STRIPS
+        jmp     LOCAL(cut)
+END_ROUTINE
+
+; fetch_result: B = k bits of the sealed m, from byte edx on
+;
+; Dirty      rdx, rsi
+ROUTINE LOCAL(fetch_result)
+        GATHER_STRIPS unseal_result_strip, PRIME_STRIPS
+        CUT_FOR_EACH_PRIME
+END_ROUTINE
+
+; fetch_input: B = k bits of the input, from byte edx on
+;
+; Dirty      rsi
+ROUTINE LOCAL(fetch_input)
+%assign strip 0
+%rep PRIME_STRIPS
+        vmovdqa64 RAW%[strip], [work + rr_work.input + rdx + STRIP_BYTES * strip]
+  %assign strip strip + 1
+%endrep
+        CUT_FOR_EACH_PRIME
+END_ROUTINE
+
+; fetch_prime: sets M up for `prime`, from the key
+;
+; Dirty      A, B, rdx, rsi
+ROUTINE LOCAL(fetch_prime)
+        FETCH_SECRET SECRET_P
+        jmp     LOCAL(set_up_modulus)
+END_ROUTINE
+
+; times_r_squared: A = A * R^2 mod M
+;
+; The key holds 2^2k mod M. With R = 2^(k + s), three multiplications by that give 2^(3k - 3s), and
+; one by 2^6s leaves 2^(2k + 2s).
+;
+; Requires   M set up for `prime`; A < R
+; Ensures    A < 3M
+; Dirty      B, rdx, rsi
+ROUTINE LOCAL(times_r_squared)
+        FETCH_SECRET SECRET_RR_P
+%rep 3
+        call    LOCAL(multiply)
+%endrep
+        POWER_OF_TWO B, 6 * SPARE_BITS
+        jmp     LOCAL(multiply)
+END_ROUTINE
