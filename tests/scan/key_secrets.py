@@ -14,6 +14,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+PURPOSE_CHECK_VALUE = 1
 PURPOSE_FILE_KEY_LOW = 2
 PURPOSE_FILE_KEY_HIGH = 3
 SEALED_HEADER_BYTES = 96
@@ -36,8 +37,9 @@ def aes(mode, key, data, *options):
     return openssl("enc", f"-aes-256-{mode}", "-nopad", "-K", key.hex(), *options, data=data)
 
 
-def gcm_decrypt_unchecked(key, iv, ciphertext):
-    return aes("ctr", key, ciphertext, "-iv", iv.hex() + "00000002")
+def gcm_decrypt_unchecked(key, ciphertext):
+    """Both file formats use an IV of zeros, and GCM's keystream starts at block 2."""
+    return aes("ctr", key, ciphertext, "-iv", f"{2:032x}")
 
 
 def read_armoured(path):
@@ -78,7 +80,14 @@ def argon2id(passphrase, salt, passes, memory_kib, lanes):
 
 def open_vault(path, passphrase):
     """Returns the Argon2 output and the master key."""
-    raise NotImplementedError
+    vault = read_armoured(path)
+    memory_kib, passes, lanes = struct.unpack_from("<3I", vault, 12)
+    check_value, salt, wrapped = vault[48:64], vault[64:80], vault[80:112]
+    wrapping_key = argon2id(passphrase, salt, passes, memory_kib, lanes)
+    master_key = gcm_decrypt_unchecked(wrapping_key, wrapped)
+    if aes("ecb", master_key, bytes(15) + bytes([PURPOSE_CHECK_VALUE])) != check_value:
+        raise ValueError(f"{path} does not open with this passphrase")
+    return wrapping_key, master_key
 
 
 def open_sealed_key(path, master_key):
@@ -92,7 +101,7 @@ def open_sealed_key(path, master_key):
         sealed[SEALED_HEADER_BYTES : SEALED_HEADER_BYTES + 2 * size],
         sealed[SEALED_HEADER_BYTES + 2 * size : -16],
     )
-    clear = gcm_decrypt_unchecked(file_key, bytes(12), ciphertext)[32:]
+    clear = gcm_decrypt_unchecked(file_key, ciphertext)[32:]
     parts = (clear[:size], clear[size : 2 * size], clear[7 * size :])
     key = RsaKey(*(int.from_bytes(part, "little") for part in parts))
     if key.p * key.q != int.from_bytes(modulus, "little"):
