@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+"""Disposable guests that run Debian's stock kernels and this machine's programs.
+
+kernel = fetch_kernel("6.12")
+module = kernel.build_module(directory)
+with Guest(kernel) as guest:
+    guest.run(f"insmod {module}")
+"""
+
+from .kernel import SERIES, SOURCE_ROOT, Kernel, Unavailable, fetch_kernel
+from .machine import Guest, GuestError
+
+__all__ = ["SERIES", "SOURCE_ROOT", "Guest", "GuestError", "Kernel", "Unavailable", "fetch_kernel"]

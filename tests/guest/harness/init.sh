@@ -1,0 +1,34 @@
+#!/bin/busybox sh
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# shellcheck shell=dash
+# A guest's first process: mounts the host's files, then obeys the second serial line.
+/bin/busybox --install -s /bin
+mkdir -p /dev /proc /sys /run /host
+mount -t devtmpfs dev /dev
+mount -t proc proc /proc
+mount -t sysfs sys /sys
+mount -t tmpfs -o mode=1777 run /run
+mkdir /dev/pts /dev/shm /run/bin
+mount -t devpts pts /dev/pts
+ln -s /proc/self/fd /dev/fd
+ln -s fd/0 /dev/stdin
+ln -s fd/1 /dev/stdout
+ln -s fd/2 /dev/stderr
+cp /bin/busybox /run/bin/
+/run/bin/busybox --install -s /run/bin
+ip link set lo up
+
+for module in /modules/*; do
+    insmod "$module"
+done
+mount -t 9p -o trans=virtio,version=9p2000.L,ro,cache=loose,msize=512000 host /host
+for directory in dev proc sys run; do
+    mount -o rbind "/$directory" "/host/$directory"
+done
+
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin:/run/bin TMPDIR=/run HOME=/run
+exec </dev/ttyS1 >/dev/ttyS1 2>&1
+stty raw -echo 115200
+echo "guest ready"
+# Given a pipe, the shell is not interactive. cat would splice, and hold the pipe locked.
+tee | sh
