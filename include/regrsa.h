@@ -263,6 +263,8 @@ REGRSA_API const char *regrsa_lock_reason_message(regrsa_lock_reason reason);
 #define REGRSA_INFO_VAULT_ID 0x1U       /* vault_id is valid */
 #define REGRSA_INFO_MEMFD_SECRET 0x2U   /* the master key's page is hidden from /proc/PID/mem */
 #define REGRSA_INFO_PROTECTION_KEY 0x4U /* a protection key closes that page outside steps */
+/* Some CPUs, such as those added since the unlock, pass their work to others. Unlock again. */
+#define REGRSA_INFO_CPUS_WITHOUT_KEY 0x8U
 
 typedef struct regrsa_info {
     uint32_t backend;     /* a regrsa_backend */
