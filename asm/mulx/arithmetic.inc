@@ -5,6 +5,7 @@
 %include "mulx/passes.inc"
 %include "mulx/resident.inc"
 %include "mulx/slots.inc"
+%include "mulx/stream.inc"
 %include "mulx/streamed.inc"
 %include "mulx/accumulator.inc"
 %include "mulx/modular.inc"

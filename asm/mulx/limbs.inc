@@ -28,8 +28,8 @@
 %define factor6         rbp
 %define factor7         rbx
 
-%define lane            xmm6            ; an upper lane in transit
-%define lane_ymm        ymm6
+%define lane            xmm4            ; an upper lane in transit
+%define lane_ymm        ymm4
 
 ; The lower lane of operation_key holds what must outlive a pass, when no GPR is free.
 %define notes           xmm15           ; bits 0-63: m_inv = -1/m mod 2^64
@@ -109,17 +109,21 @@
 %endif
 %endmacro
 
-; FOR_LIMBS macro, arguments...: invokes `macro i, arguments...` for i from 0 to 7.
-%macro FOR_LIMBS 1-2+
-%assign %%i 0
-%rep 8
-  %if %0 == 1
-        %1      %[%%i]
+; FOR_SOME_LIMBS first, count, macro, arguments...: invokes `macro i, arguments...` for each i.
+%macro FOR_SOME_LIMBS 3-4+
+%assign %%i %1
+%rep %2
+  %if %0 == 3
+        %3      %[%%i]
   %else
-        %1      %[%%i], %2
+        %3      %[%%i], %4
   %endif
   %assign %%i %%i + 1
 %endrep
+%endmacro
+
+%macro FOR_LIMBS 1+
+        FOR_SOME_LIMBS 0, 8, %1
 %endmacro
 
 %macro LOAD_SUM_LIMB 2

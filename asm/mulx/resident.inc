@@ -10,7 +10,7 @@
 %assign M_HIGH          13
 %assign B_LOW           0
 %assign B_HIGH          2
-%assign MIDDLE          4
+%assign MIDDLE          5
 %assign TOP             B_LOW           ; which the first round has finished with by then
 
 ; REDUCE_RESIDENT: takes IN_MM, MIDDLE and sum; leaves IN_MM and sum, with TOP still to be added.

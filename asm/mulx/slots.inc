@@ -68,17 +68,12 @@ ROUTINE begin_sealing
         RETURN
 END_ROUTINE
 
-; UNSEAL_STRIP pointer: ymm0-1 = the strip sealed there. Leaves ymm2-6 dirty; touches no GPR or flag.
-%macro UNSEAL_STRIP 1
-        vmovdqa xmm0, [%1 + sealed.counter]
-        KEYSTREAM
-        vpxor   ymm0, ymm0, [%1]
-        vpxor   ymm1, ymm1, [%1 + 32]
-%endmacro
-
-; unseal_strip: UNSEAL_STRIP rax, as a routine
+; unseal_strip: ymm0-1 = the strip sealed at rax. Leaves ymm2-6 dirty; touches no GPR.
 ROUTINE unseal_strip
-        UNSEAL_STRIP rax
+        vmovdqa xmm0, [rax + sealed.counter]
+        KEYSTREAM
+        vpxor   ymm0, ymm0, [rax]
+        vpxor   ymm1, ymm1, [rax + 32]
         RETURN
 END_ROUTINE
 

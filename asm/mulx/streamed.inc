@@ -6,74 +6,77 @@
 ; or IN_MM. The others form a queue: a pass adds the strip at its head and appends what it emits, so
 ; one copy of each pass serves every position.
 
-%assign INCOMING        0               ; where UNSEAL_STRIP puts a strip
-%assign EMITTED         2
 %assign QUEUE           7               ; up to three strips
+%assign EMITTED         QUEUE - 1       ; a pass has consumed the shared register before it writes it
+%assign IN_TRANSIT      2
 %assign HELD            13              ; the round's multiplicand, then the sum's top strip
 
-; The routine's public variables. Passes need every GPR, so they are on the stack.
 struc frame
+                        resb stream_size
 .a                      resq 1
 .b                      resq 1          ; 0 when squaring
 .m                      resq 1
-.round                  resq 1          ; an offset in a slot, as is .position
-.position               resq 1
+.round                  resq 1          ; the offset of its strip in a slot
 endstruc
 
-; ADVANCE_QUEUE strips: drops the head and appends EMITTED.
-%macro ADVANCE_QUEUE 1
+; ADVANCE_QUEUE strips, appended: drops the head, and appends that strip.
+%macro ADVANCE_QUEUE 2
+%if %2 != IN_TRANSIT
+        MOVE_STRIP IN_TRANSIT, %2
+%endif
 %assign %%place QUEUE
 %rep %1 - 2
         MOVE_STRIP %%place, %%place + 2
   %assign %%place %%place + 2
 %endrep
-        MOVE_STRIP %%place, EMITTED
+        MOVE_STRIP %%place, IN_TRANSIT
 %endmacro
 
-; UNSEAL_NEXT operand: INCOMING = the operand's strip at frame.position, which advances.
-%macro UNSEAL_NEXT 1
-        mov     rax, [rsp + frame.position]
-        lea     rcx, [rax + sealed_size]
-        mov     [rsp + frame.position], rcx
-        add     rax, [rsp + %1]
-        UNSEAL_STRIP rax
+; FINISH_STREAM strips: a pass for each strip that is left.
+%macro FINISH_STREAM 1
+%%next_strip:
+        ADVANCE_STREAM %%done
+        STREAMING_PASS EMITTED, QUEUE
+        ADVANCE_QUEUE %1, EMITTED
+        jmp     %%next_strip
+%%done:
 %endmacro
 
-; BEGIN_PRODUCT_ROUND: the round's first pass, by this round's strip of b.
-%macro BEGIN_PRODUCT_ROUND 0
+; BEGIN_PRODUCT_ROUND strips: the round's first pass, by this round's strip of b.
+%macro BEGIN_PRODUCT_ROUND 1
         mov     rax, [rsp + frame.round]
         add     rax, [rsp + frame.b]
         call    unseal_strip
         MOVE_STRIP HELD, INCOMING
-        USE_MULTIPLICAND HELD
         mov     rax, [rsp + frame.a]
-        call    unseal_strip
-        PRODUCT_PASS IN_MM, NOTHING, INCOMING, consume
-        mov     qword [rsp + frame.position], sealed_size
+        mov     rcx, rax
+        OPEN_STREAM %1
+        USE_MULTIPLICAND HELD
+        OPENING_PASS xmm0, PRODUCT_ROW, IN_MM, NOTHING, INCOMING, consume
 %endmacro
 
 ; BEGIN_SQUARE_ROUND strips: round i leaves the sum's first i strips alone, and starts at the triangle.
 %macro BEGIN_SQUARE_ROUND 1
+        mov     rcx, [rsp + frame.a]
         mov     rax, [rsp + frame.round]
-        mov     [rsp + frame.position], rax
-        UNSEAL_NEXT frame.a
+        add     rax, rcx
+        OPEN_STREAM %1
         vpextrq multiplier, notes, 1    ; NOTE_TOP, in the upper half
         DOUBLE_STRIP HELD, INCOMING
         USE_MULTIPLICAND HELD
         mov     rcx, [rsp + frame.round]
         test    ecx, ecx
         jnz     %%later_round
-        TRIANGLE_PASS IN_MM, NOTHING, INCOMING, consume
+        OPENING_PASS xmm0, TRIANGLE_ROW, IN_MM, NOTHING, INCOMING, consume
         jmp     %%note_top
 %%skip_strip:
-        MOVE_STRIP EMITTED, QUEUE
-        ADVANCE_QUEUE %1
+        ADVANCE_QUEUE %1, QUEUE
 %%later_round:
         sub     ecx, sealed_size
         jnz     %%skip_strip
         SAVE_SUM IN_MM
-        TRIANGLE_PASS EMITTED, QUEUE, INCOMING, consume
-        ADVANCE_QUEUE %1
+        OPENING_PASS xmm0, TRIANGLE_ROW, EMITTED, QUEUE, INCOMING, consume
+        ADVANCE_QUEUE %1, EMITTED
 %%note_top:
         rorx    rax, multiplier, 32
         WRITE_NOTE NOTE_TOP
@@ -81,25 +84,21 @@ endstruc
 
 ; REDUCE_STREAMED strips: takes IN_MM, the queue and sum; leaves sum, the queue and the carry note.
 %macro REDUCE_STREAMED 1
+        mov     rax, [rsp + frame.m]
+        mov     rcx, rax
+        OPEN_STREAM %1
         SAVE_SUM HELD
-        mov     qword [rsp + frame.position], 0
-        UNSEAL_NEXT frame.m
         LOAD_SUM IN_MM
         USE_MULTIPLICAND INCOMING
-        QUOTIENT_PASS
+        OPENING_PASS xmm%[EMITTED], QUOTIENT_ROW
         USE_MULTIPLICAND IN_MM
-%%next_strip:
-        UNSEAL_NEXT frame.m
-        PRODUCT_PASS EMITTED, QUEUE, INCOMING, consume
-        ADVANCE_QUEUE %1
-        cmp     qword [rsp + frame.position], %1 * sealed_size
-        jb      %%next_strip
+        FINISH_STREAM %1
         RESTORE_CARRY
         COMBINE_SUM adc, HELD
         SAVE_CARRY
-        SAVE_SUM EMITTED
+        SAVE_SUM IN_TRANSIT
         LOAD_SUM QUEUE
-        ADVANCE_QUEUE %1
+        ADVANCE_QUEUE %1, IN_TRANSIT
 %endmacro
 
 ; SEAL_STREAMED_SUM strips: slot.accumulator = the sum, less m if it overflowed.
@@ -122,7 +121,7 @@ endstruc
         SAVE_SUM HELD
         SEAL    HELD
         LOAD_SUM QUEUE
-        ADVANCE_QUEUE %1
+        ADVANCE_QUEUE %1, IN_TRANSIT
         add     rsi, sealed_size
         dec     edx
         jnz     %%next_strip
@@ -158,18 +157,12 @@ ROUTINE %1
 .next_round:
         cmp     qword [rsp + frame.b], 0
         je      .square
-        BEGIN_PRODUCT_ROUND
-        jmp     .next_strip
+        BEGIN_PRODUCT_ROUND %2
+        jmp     .other_strips
 .square:
         BEGIN_SQUARE_ROUND %2
-.next_strip:
-        cmp     qword [rsp + frame.position], %2 * sealed_size
-        je      .reduce
-        UNSEAL_NEXT frame.a
-        PRODUCT_PASS EMITTED, QUEUE, INCOMING, consume
-        ADVANCE_QUEUE %2
-        jmp     .next_strip
-.reduce:
+.other_strips:
+        FINISH_STREAM %2
         REDUCE_STREAMED %2
         add     qword [rsp + frame.round], sealed_size
         cmp     qword [rsp + frame.round], %2 * sealed_size
