@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+#include "keyfile.h"
+
+#include "numbers.h"
+#include "refusals.h"
+
+#include <openssl/err.h>
+#include <openssl/provider.h>
+
+regrsa_status rr_keyfile_read(EVP_PKEY **key, OSSL_LIB_CTX *context, const uint8_t *file,
+                              size_t size, regrsa_passphrase_fn *ask, void *user)
+{
+    struct rr_reader reader = {.ask = ask, .user = user};
+
+    *key = NULL;
+    if (size > REGRSA_MAX_FILE_SIZE)
+        return rr_fail_hint(REGRSA_ERR_LIMIT, "give a file that holds only the key",
+                            "it is larger than the limit of 1 MiB for a key file");
+    if (size == 0)
+        return rr_refuse_unknown(file, size);
+
+    /* The PEM and PKCS#12 functions take no context; this sets it for the calling thread only. */
+    OSSL_LIB_CTX *previous = OSSL_LIB_CTX_set0_default(context);
+    if (!previous)
+        return rr_fail_libcrypto("select a context");
+    /* For DES, RC2 and RC4. If it is missing, only the files that need it fail, and say so. */
+    OSSL_PROVIDER *legacy = OSSL_PROVIDER_try_load(context, "legacy", 1);
+
+    regrsa_status status = rr_read_pem_or_der(&reader, file, size);
+    if (status == REGRSA_OK)
+        status = rr_numbers_check(reader.numbers);
+    if (status == REGRSA_OK)
+        status = rr_numbers_to_key(key, context, &reader);
+
+    rr_numbers_free(reader.numbers);
+    OPENSSL_cleanse(&reader, sizeof reader);
+    if (legacy)
+        OSSL_PROVIDER_unload(legacy);
+    OSSL_LIB_CTX_set0_default(previous);
+    ERR_clear_error();
+    return status;
+}

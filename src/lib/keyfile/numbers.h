@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* An RSA private key as a list of integers: parsing it, checking it and handing it to libcrypto. */
+#ifndef RR_KEYFILE_NUMBERS_H
+#define RR_KEYFILE_NUMBERS_H
+
+#include "reader.h"
+
+/* These two return NULL on failure. */
+rr_rsa_numbers *rr_numbers_new(void);
+rr_rsa_numbers *rr_numbers_parse(const uint8_t *der, size_t size);
+
+/* Wipes and frees, or does nothing given NULL. */
+void rr_numbers_free(rr_rsa_numbers *numbers);
+
+/* Sets dp and dq from d, p and q. */
+bool rr_numbers_derive_exponents(rr_rsa_numbers *numbers);
+
+/* Refuses numbers that are outside regrsa's limits, or that do not make an RSA key. */
+regrsa_status rr_numbers_check(const rr_rsa_numbers *numbers);
+
+regrsa_status rr_numbers_to_key(EVP_PKEY **key, OSSL_LIB_CTX *context,
+                                const struct rr_reader *reader);
+
+#endif
