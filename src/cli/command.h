@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What a command is, and what it is called with. */
+#ifndef RR_CLI_COMMAND_H
+#define RR_CLI_COMMAND_H
+
+#include <regrsa.h>
+
+#include <stdbool.h>
+
+enum rr_exit { RR_EXIT_OK = 0, RR_EXIT_FAILURE = 1, RR_EXIT_USAGE = 2 };
+
+struct rr_option {
+    const char *name;  /* without its dashes; NULL ends a list */
+    const char *value; /* what --help calls the value; NULL for a switch */
+    const char *help;  /* lines of at most 50 columns */
+    char letter;       /* or 0 */
+    bool required;
+};
+
+struct rr_call;
+
+struct rr_command {
+    const char *name;
+    const char *summary;     /* one line of "regrsa --help" */
+    const char *usage;       /* what follows the name */
+    const char *description; /* lines of at most 80 columns, each ended */
+    const char *example;     /* or NULL */
+    const char *operand;     /* the name of its one operand, or NULL if it takes none */
+    bool operand_is_optional;
+    bool handles_secrets;            /* forbids core dumps and debuggers */
+    const struct rr_option *options; /* besides rr_common_options; or NULL */
+    enum rr_exit (*run)(const struct rr_call *call);
+};
+
+enum { RR_MAX_OPTIONS = 16 };
+
+struct rr_call {
+    const struct rr_command *command;
+    const char *operand;   /* or NULL */
+    regrsa_config *config; /* has the common options, and asks for passphrases */
+    size_t given_count;
+    struct {
+        const struct rr_option *option;
+        const char *value;
+    } given[RR_MAX_OPTIONS];
+};
+
+/* Every command, in the order of "regrsa --help", ended by NULL. */
+extern const struct rr_command *const rr_commands[];
+extern const struct rr_option rr_common_options[];
+
+#endif

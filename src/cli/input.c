@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+#include "input.h"
+
+#include "report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* /dev/stdin cannot be opened if it is a socket, or a pipe that another user made. */
+bool rr_is_standard_input(const char *path)
+{
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+}
+
+bool rr_reserve_input(const struct rr_call *call, const char *path)
+{
+    static bool reserved;
+
+    if (!rr_is_standard_input(path))
+        return true;
+    if (reserved)
+        return rr_refuse_usage(call, "only one file or passphrase can come from standard input");
+    reserved = true;
+    return true;
+}
+
+bool rr_input_open(struct rr_input *input, const char *path)
+{
+    if (rr_is_standard_input(path)) {
+        *input = (struct rr_input){"-", STDIN_FILENO};
+        return true;
+    }
+    *input = (struct rr_input){path, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)};
+    return input->fd >= 0 || rr_refuse_errno("cannot read \"%s\"", path);
+}
+
+void rr_input_close(struct rr_input *input)
+{
+    if (input->fd > STDIN_FILENO)
+        close(input->fd);
+    input->fd = -1;
+}
+
+ssize_t rr_input_read(struct rr_input *input, void *buffer, size_t capacity)
+{
+    size_t size = 0;
+
+    while (size < capacity) {
+        ssize_t count = read(input->fd, (uint8_t *)buffer + size, capacity - size);
+
+        if (count == 0)
+            break;
+        if (count > 0) {
+            size += (size_t)count;
+        } else if (errno != EINTR) {
+            rr_refuse_errno("cannot read \"%s\"", input->name);
+            explicit_bzero(buffer, size);
+            return -1;
+        }
+    }
+    return (ssize_t)size;
+}
+
+bool rr_read_file(struct rr_bytes *bytes, const char *path, size_t limit)
+{
+    struct rr_input input;
+    ssize_t size = -1;
+
+    *bytes = (struct rr_bytes){0};
+    if (!rr_input_open(&input, path))
+        return false;
+    uint8_t *data = malloc(limit + 1);
+    if (data)
+        size = rr_input_read(&input, data, limit + 1);
+    else
+        rr_refuse_errno("cannot read \"%s\"", input.name);
+    rr_input_close(&input);
+
+    if (size < 0)
+        free(data);
+    else
+        *bytes = (struct rr_bytes){data, (size_t)size};
+    return size >= 0;
+}
+
+void rr_bytes_free(struct rr_bytes *bytes)
+{
+    if (bytes->data)
+        explicit_bzero(bytes->data, bytes->size);
+    free(bytes->data);
+    *bytes = (struct rr_bytes){0};
+}

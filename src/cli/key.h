@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* A sealed key named on the command line. Each function reports its own failure. */
+#ifndef RR_CLI_KEY_H
+#define RR_CLI_KEY_H
+
+#include "input.h"
+
+#define RR_OPTION_KEY                                                                              \
+    {                                                                                              \
+        .name = "key", .letter = 'k', .value = "SEALED", .help = "the sealed key",                 \
+        .required = true                                                                           \
+    }
+
+struct rr_named_key {
+    const char *path;
+    struct rr_bytes file;
+    regrsa_public_key *public_key;
+    regrsa_key *loaded; /* after rr_named_key_load() */
+};
+
+/* Reads the file and its public half, which takes no passphrase. */
+bool rr_named_key_read(struct rr_named_key *key, const char *path);
+
+/* Opens the vault, and loads the key that was read. */
+bool rr_named_key_load(struct rr_named_key *key, const regrsa_config *config);
+
+/* May follow a failure of either. */
+void rr_named_key_free(struct rr_named_key *key);
+
+#endif

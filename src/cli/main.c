@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The regrsa command: parses the command line, and runs one of the commands in commands.c. */
+#include "arguments.h"
+#include "help.h"
+#include "passphrase.h"
+#include "report.h"
+#include "secrecy.h"
+#include "terminal.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+static bool apply_setting(struct rr_call *call, const char *option, regrsa_setting setting)
+{
+    const char *value = rr_option(call, option);
+
+    return !value || regrsa_config_set(call->config, setting, value) == REGRSA_OK ||
+           rr_refuse_usage(call, "%s", regrsa_error_detail());
+}
+
+static enum rr_exit run(struct rr_call *call)
+{
+    if (call->command->handles_secrets && !rr_guard_secrets())
+        return RR_EXIT_FAILURE;
+    if (!rr_check(regrsa_config_new(&call->config), "cannot start"))
+        return RR_EXIT_FAILURE;
+
+    bool configured = apply_setting(call, "vault", REGRSA_SETTING_VAULT) &&
+                      apply_setting(call, "backend", REGRSA_SETTING_BACKEND) &&
+                      apply_setting(call, "engine", REGRSA_SETTING_ENGINE) &&
+                      rr_passphrase_configure(call);
+    enum rr_exit status = configured ? call->command->run(call) : RR_EXIT_USAGE;
+    regrsa_config_free(call->config);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    enum rr_exit status = RR_EXIT_OK;
+    struct rr_call call = {0};
+
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
+    /* A write that fails must return, so that the command wipes and tidies up. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    if (!rr_parse_arguments(&call, argc, argv))
+        return RR_EXIT_USAGE;
+    if (rr_option(&call, "version"))
+        printf("regrsa %s\n", regrsa_version());
+    else if (rr_option(&call, "help"))
+        rr_print_help(call.command);
+    else
+        status = run(&call);
+
+    rr_terminal_resend_signal();
+    if (fflush(stdout) != 0 || ferror(stdout))
+        status = rr_exit_status(rr_refuse_errno("cannot write to standard output"));
+    return (int)status;
+}

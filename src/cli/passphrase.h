@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Decides where each passphrase comes from: a file, standard input, or the terminal. */
+#ifndef RR_CLI_PASSPHRASE_H
+#define RR_CLI_PASSPHRASE_H
+
+#include "command.h"
+
+/* Sets up call->config from the --*passphrase-file options. Reports wrong usage. */
+bool rr_passphrase_configure(struct rr_call *call);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+#include "secrecy.h"
+
+#include "report.h"
+
+#include <openssl/crypto.h>
+
+#include <malloc.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+static void *allocate(size_t size, const char *file, int line)
+{
+    (void)file, (void)line;
+    return size ? malloc(size) : NULL;
+}
+
+static void wipe_and_free(void *block, const char *file, int line)
+{
+    (void)file, (void)line;
+    if (block)
+        OPENSSL_cleanse(block, malloc_usable_size(block));
+    free(block);
+}
+
+static void *move(void *block, size_t size, const char *file, int line)
+{
+    void *moved = allocate(size, file, line);
+
+    if (moved && block) {
+        size_t old_size = malloc_usable_size(block);
+
+        memcpy(moved, block, old_size < size ? old_size : size);
+    }
+    if (moved || size == 0)
+        wipe_and_free(block, file, line);
+    return moved;
+}
+
+bool rr_guard_secrets(void)
+{
+    if (prctl(PR_SET_DUMPABLE, 0) != 0)
+        return rr_refuse_errno("cannot forbid core dumps");
+    return CRYPTO_set_mem_functions(allocate, move, wipe_and_free) ||
+           rr_refuse(NULL, "cannot make libcrypto wipe the memory that it frees");
+}

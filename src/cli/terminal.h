@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Reads a passphrase at the terminal, leaving no copy of it but the caller's. */
+#ifndef RR_CLI_TERMINAL_H
+#define RR_CLI_TERMINAL_H
+
+#include <stddef.h>
+
+enum rr_typed {
+    RR_TYPED_LINE,
+    RR_TYPED_NOTHING, /* end of file, or a hang-up */
+    RR_TYPED_TOO_MUCH,
+    RR_TYPED_INTERRUPT, /* call rr_terminal_resend_signal() once everything is wiped */
+    RR_TYPED_ERROR,     /* see errno */
+};
+
+/*
+ * Prints `prompt`, and reads one line from the terminal `fd` with echo off. `buffer` receives it
+ * without its end, and is wiped unless the result is RR_TYPED_LINE.
+ */
+enum rr_typed rr_terminal_read(int fd, const char *prompt, char *buffer, size_t capacity,
+                               size_t *length);
+
+/* Dies of the signal that interrupted rr_terminal_read(), if one did. */
+void rr_terminal_resend_signal(void);
+
+#endif
