@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* PEM armour around a private key (RFC 7468's lax form), and RFC 1421's encryption. */
-#define _GNU_SOURCE
 #include "reader.h"
 #include "refusals.h"
 

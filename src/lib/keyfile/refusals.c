@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-#define _GNU_SOURCE
 #include "refusals.h"
 
 #include <openssl/err.h>

@@ -6,7 +6,6 @@
 #include "lib/error.h"
 
 #define RR_HINT_KEYGEN "create a new key with \"regrsa keygen -o FILE\""
-#define RR_HINT_RESTORE "copy the key file again from its source, or from a backup"
 #define RR_HINT_REENCRYPT "encrypt the key again with AES, using the tool that wrote it"
 
 /* `algorithm` is a name such as "EC". */
