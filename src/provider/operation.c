@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "operation.h"
+
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+#include <openssl/params.h>
+
+bool rr_operation_begin(struct rr_operation *operation, struct rr_pkey *key,
+                        int (*begin)(EVP_PKEY_CTX *))
+{
+    key = rr_pkey_share(key ? key : operation->key);
+    rr_operation_end(operation);
+    operation->key = key;
+    if (!key || !key->public_half)
+        return RR_RAISE(operation->provider, REGRSA_ERR_ARGUMENT, "no key is set");
+
+    operation->twin =
+        EVP_PKEY_CTX_new_from_pkey(operation->provider->libctx, key->public_half, NULL);
+    return operation->twin && begin(operation->twin) > 0;
+}
+
+bool rr_operation_copy(struct rr_operation *copy, const struct rr_operation *original)
+{
+    copy->provider = original->provider;
+    copy->key = rr_pkey_share(original->key);
+    copy->twin = original->twin ? EVP_PKEY_CTX_dup(original->twin) : NULL;
+    return copy->twin || !original->twin;
+}
+
+void rr_operation_end(struct rr_operation *operation)
+{
+    EVP_PKEY_CTX_free(operation->twin);
+    rr_pkey_free(operation->key);
+    operation->twin = NULL;
+    operation->key = NULL;
+}
+
+bool rr_operation_require_private(const struct rr_operation *operation)
+{
+    return operation->key->sealed ||
+           RR_RAISE(operation->provider, REGRSA_ERR_KEY_USAGE, "this is only a public key");
+}
+
+/* OpenSSL knows more names for a hash than libregrsa does, object identifiers among them. */
+static bool find_hash(const struct rr_provider *provider, regrsa_hash *hash, const char *name)
+{
+    if (!*name || regrsa_hash_from_name(hash, name) == REGRSA_OK)
+        return true;
+
+    EVP_MD *digest = EVP_MD_fetch(provider->libctx, name, NULL);
+    const regrsa_status status =
+        regrsa_hash_from_name(hash, digest ? EVP_MD_get0_name(digest) : name);
+    EVP_MD_free(digest);
+    return RR_CHECK(provider, status);
+}
+
+bool rr_operation_read_scheme(const struct rr_operation *operation, struct rr_scheme *scheme)
+{
+    char hash[RR_HASH_NAME_SIZE] = "";
+    char mgf1_hash[RR_HASH_NAME_SIZE] = "";
+    OSSL_PARAM request[] = {
+        OSSL_PARAM_int(OSSL_PKEY_PARAM_PAD_MODE, &scheme->padding),
+        OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_DIGEST, hash, sizeof(hash)),
+        OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_MGF1_DIGEST, mgf1_hash, sizeof(mgf1_hash)),
+        OSSL_PARAM_END,
+    };
+
+    *scheme = (struct rr_scheme){0};
+    return EVP_PKEY_CTX_get_params(operation->twin, request) > 0 &&
+           find_hash(operation->provider, &scheme->hash, hash) &&
+           find_hash(operation->provider, &scheme->mgf1_hash, *mgf1_hash ? mgf1_hash : hash);
+}
