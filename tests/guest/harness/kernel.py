@@ -4,6 +4,7 @@
 import fcntl
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -43,15 +44,18 @@ class Kernel:
         return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", lines, re.M))]
 
     def build_module(self, directory: Path, *make_arguments: str) -> Path:
-        """Builds regrsa.ko in `directory`. Any warning, objtool's too, is an error."""
+        """Builds regrsa.ko in `directory`, which it owns. Any warning is an error."""
         script = SOURCE_ROOT / "shim/build-module"
         result = subprocess.run(
-            [script, self.headers, directory, "-s", *make_arguments],
+            [script, self.headers, directory, "-sj2", "W=1", "C=1", *make_arguments],
+            env={**os.environ, "LC_ALL": "C", "MAKEFLAGS": ""},
             capture_output=True,
             text=True,
             check=False,
         )
-        if result.returncode != 0 or re.search("warning|error", result.stderr, re.I):
+        if result.returncode != 0 or re.search("(warning|error):", result.stderr, re.I):
+            # Otherwise the next build would find nothing to do, and pass.
+            shutil.rmtree(directory, ignore_errors=True)
             raise RuntimeError(f"building for {self.release}:\n{result.stdout}{result.stderr}")
         return Path(directory) / "regrsa.ko"
 

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* Checks each request and copies it once; nothing else in the module touches user memory. */
+#include "device.h"
+#include "custody.h"
+#include "keyring.h"
+
+#include <linux/capability.h>
+#include <linux/compat.h>
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#define IS_ZERO(field) (!memchr_inv(&(field), 0, sizeof(field)))
+
+static int notice_loss(int error)
+{
+	if (error == -ENOKEY)
+		rr_custody_check_for_loss();
+	return error;
+}
+
+static int get_status(void __user *argument)
+{
+	struct regrsa_ioc_status status = { .abi_version = REGRSA_IOC_ABI_VERSION };
+	struct rr_session session;
+
+	/* Find a lost key now, rather than at the next operation. */
+	if (rr_custody_session(&session) == REGRSA_IOC_UNLOCKED)
+		notice_loss(rr_session_probe(&session));
+
+	status.lock_reason = rr_custody_session(&session);
+	if (status.lock_reason == REGRSA_IOC_UNLOCKED) {
+		status.cpus_with_key = rr_session_cpus(&session);
+		memcpy(status.vault_id, session.vault_id, sizeof(status.vault_id));
+	}
+	status.cpus_online = num_online_cpus();
+	strscpy(status.engine, rr_module_engine->name, sizeof(status.engine));
+	status.operations = atomic64_read(&rr_counters.operations);
+	status.restarts = atomic64_read(&rr_counters.restarts);
+	status.faults = atomic64_read(&rr_counters.faults);
+	return copy_to_user(argument, &status, sizeof(status)) ? -EFAULT : 0;
+}
+
+/* A byte at a time: copy_from_user() may leave whole words in registers for an interrupt to save. */
+static int copy_master_key(u8 key[RR_MASTER_KEY_BYTES], const u8 __user *source)
+{
+	for (int i = 0; i < RR_MASTER_KEY_BYTES; i++) {
+		if (get_user(key[i], source + i))
+			return -EFAULT;
+	}
+	return 0;
+}
+
+static int unlock(const void __user *argument)
+{
+	struct regrsa_ioc_unlock request;
+	u8 master_key[RR_MASTER_KEY_BYTES];
+	int error;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	if (request.master_key_size != sizeof(master_key) || request.flags ||
+	    !IS_ZERO(request.reserved))
+		return -EINVAL;
+	error = copy_master_key(master_key, u64_to_user_ptr(request.master_key));
+	if (!error)
+		error = rr_custody_unlock(master_key, request.vault_id, request.check_value);
+	memzero_explicit(master_key, sizeof(master_key));
+	return error;
+}
+
+static int lock(unsigned long argument)
+{
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (argument)
+		return -EINVAL;
+	rr_custody_lock(REGRSA_IOC_LOCKED_BY_REQUEST);
+	return 0;
+}
+
+/* Returns a well-formed key for the caller to kfree(), or an ERR_PTR. */
+static struct rr_key *copy_sealed_key(u64 address, u32 size)
+{
+	struct rr_key *key;
+	int error = -EFAULT;
+
+	if (size < sizeof(*key) || size > RR_KEY_MAX_BYTES)
+		return ERR_PTR(-EINVAL);
+	key = kmalloc(size, GFP_KERNEL_ACCOUNT);
+	if (!key)
+		return ERR_PTR(-ENOMEM);
+	if (!copy_from_user(key, u64_to_user_ptr(address), size)) {
+		const enum rr_key_defect defect = rr_key_validate(key, size);
+
+		if (defect == RR_KEY_WELL_FORMED)
+			return key;
+		error = defect == RR_KEY_BAD_VERSION ? -EOPNOTSUPP : -EINVAL;
+	}
+	kfree(key);
+	return ERR_PTR(error);
+}
+
+/* A key may load unchecked, since every operation checks it again. */
+static int authenticate_unless_locked(const struct rr_key *key)
+{
+	struct rr_session session;
+	int error;
+
+	if (rr_custody_session(&session) != REGRSA_IOC_UNLOCKED)
+		return 0;
+	error = notice_loss(rr_session_authenticate(&session, key));
+	return error == -ENOKEY ? 0 : error;
+}
+
+static int load(struct rr_keyring *keyring, const void __user *argument)
+{
+	struct regrsa_ioc_load request;
+	struct rr_key *key;
+	int result;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	if (request.flags & ~REGRSA_IOC_LOAD_CHECK_ONLY || !IS_ZERO(request.reserved))
+		return -EINVAL;
+	key = copy_sealed_key(request.sealed, request.sealed_size);
+	if (IS_ERR(key))
+		return PTR_ERR(key);
+	result = authenticate_unless_locked(key);
+	if (!result && !(request.flags & REGRSA_IOC_LOAD_CHECK_ONLY))
+		result = rr_keyring_add(keyring, key);
+	if (result <= 0)
+		kfree(key);
+	return result;
+}
+
+static int unload(struct rr_keyring *keyring, const void __user *argument)
+{
+	struct regrsa_ioc_unload request;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	return request.reserved ? -EINVAL : rr_keyring_remove(keyring, request.handle);
+}
+
+static int get_public_key(struct rr_keyring *keyring, void __user *argument)
+{
+	struct regrsa_ioc_public_key reply = {};
+	struct rr_key *key;
+	size_t size;
+
+	if (copy_from_user(&reply, argument, offsetofend(typeof(reply), reserved)))
+		return -EFAULT;
+	if (reply.flags || !IS_ZERO(reply.reserved))
+		return -EINVAL;
+	key = rr_keyring_copy(keyring, reply.handle);
+	if (IS_ERR(key))
+		return PTR_ERR(key);
+
+	size = rr_key_modulus_bytes(key);
+	reply.modulus_bits = key->modulus_bits;
+	reply.pss_min_salt_size = key->pss_min_salt_bytes;
+	reply.usage = key->usage;
+	reply.pss_hash = key->pss_hash;
+	reply.pss_mgf1_hash = key->pss_mgf1_hash;
+	memcpy(reply.vault_id, key->vault_id, sizeof(reply.vault_id));
+	rr_copy_reversed(reply.exponent, key->e, sizeof(reply.exponent));
+	rr_copy_reversed(reply.modulus + sizeof(reply.modulus) - size, rr_key_modulus(key), size);
+	kfree(key);
+	return copy_to_user(argument, &reply, sizeof(reply)) ? -EFAULT : 0;
+}
+
+static int run_private(const struct regrsa_ioc_private *request, const struct rr_key *key)
+{
+	const size_t size = rr_key_modulus_bytes(key);
+	u8 number[RR_MAX_MODULUS_BYTES], rejection_key[RR_REJECTION_KEY_BYTES];
+	struct rr_session session;
+	int error;
+
+	if (request->input_size != size || request->output_size < size)
+		return -EINVAL;
+	if (copy_from_user(number, u64_to_user_ptr(request->input), size))
+		return -EFAULT;
+	if (rr_custody_session(&session) != REGRSA_IOC_UNLOCKED)
+		return -ENOKEY;
+
+	error = rr_session_private(&session, key, number,
+				   request->rejection_key ? rejection_key : NULL, number);
+	if (!error && copy_to_user(u64_to_user_ptr(request->output), number, size))
+		error = -EFAULT;
+	if (!error && request->rejection_key &&
+	    copy_to_user(u64_to_user_ptr(request->rejection_key), rejection_key,
+			 sizeof(rejection_key)))
+		error = -EFAULT;
+
+	/* No secrets of regrsa's, but they may be the caller's plaintext. */
+	memzero_explicit(number, sizeof(number));
+	memzero_explicit(rejection_key, sizeof(rejection_key));
+	return notice_loss(error);
+}
+
+static int private_operation(struct rr_keyring *keyring, const void __user *argument)
+{
+	struct regrsa_ioc_private request;
+	struct rr_key *key;
+	int error;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	if (request.flags || request.reserved ||
+	    request.rejection_key_size != (request.rejection_key ? RR_REJECTION_KEY_BYTES : 0) ||
+	    (request.handle && (request.sealed || request.sealed_size)))
+		return -EINVAL;
+	key = request.handle ? rr_keyring_copy(keyring, request.handle) :
+			       copy_sealed_key(request.sealed, request.sealed_size);
+	if (IS_ERR(key))
+		return PTR_ERR(key);
+	error = run_private(&request, key);
+	kfree(key);
+	return error;
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	struct rr_keyring *keyring = file->private_data;
+	void __user *pointer = (void __user *)argument;
+
+	switch (command) {
+	case REGRSA_IOC_STATUS:
+		return get_status(pointer);
+	case REGRSA_IOC_UNLOCK:
+		return unlock(pointer);
+	case REGRSA_IOC_LOCK:
+		return lock(argument);
+	case REGRSA_IOC_LOAD:
+		return load(keyring, pointer);
+	case REGRSA_IOC_UNLOAD:
+		return unload(keyring, pointer);
+	case REGRSA_IOC_COUNT:
+		return argument ? -EINVAL : rr_keyring_count(keyring);
+	case REGRSA_IOC_PUBLIC_KEY:
+		return get_public_key(keyring, pointer);
+	case REGRSA_IOC_PRIVATE:
+		return private_operation(keyring, pointer);
+	default:
+		return -ENOTTY;
+	}
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	file->private_data = rr_keyring_new();
+	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	rr_keyring_free(file->private_data);
+	return 0;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "regrsa",
+	.fops = &operations,
+	.mode = 0600,
+};
+
+int rr_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void rr_device_exit(void)
+{
+	misc_deregister(&device);
+}
