@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+"""Runs regrsa_bench and prints its results as Markdown tables."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]
+Rows = dict[tuple[str, ...], Row]
+
+WITHOUT_IFMA = {"OPENSSL_ia32cap": ":~0x200000"}
+SAME_PHASE_TOLERANCE = 0.15
+
+
+def run(program: str, pairs: int, pattern: str, settings: dict[str, str]) -> tuple[Row, Rows]:
+    """Returns the run's context, and its rows by the parts of their names."""
+    command = [program, str(pairs), f"--benchmark_filter={pattern}", "--benchmark_format=json"]
+    done = subprocess.run(command, env=os.environ | settings, stdout=subprocess.PIPE, check=False)
+    if done.returncode != 0 or not done.stdout:
+        sys.exit(f"{program} gave no results, and status {done.returncode}")
+    report = json.loads(done.stdout)
+    rows = {tuple(row["name"].split("/")[:-1]): row for row in report["benchmarks"]}
+    return report["context"], rows
+
+
+def suite(rows: Rows, name: str) -> Iterator[tuple[tuple[str, ...], Row]]:
+    return ((key, row) for key, row in rows.items() if key[0] == name)
+
+
+def print_table(title: str, header: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
+    body = list(lines)
+    if body:
+        print(f"\n### {title}\n")
+        for cells in (header, ["---"] * len(header), *body):
+            print("|", " | ".join(cells), "|")
+
+
+def ratio(row: Row) -> str:
+    return f"**{row['ratio']:.2f}** ({row['ratio_q1']:.2f}-{row['ratio_q3']:.2f})"
+
+
+def rates(row: Row) -> list[str]:
+    return [f"{row['subject']:.0f}", f"{row['reference']:.0f}"]
+
+
+def phases(times: Sequence[float]) -> Iterator[range]:
+    """Splits the steps into runs that take about the same time each."""
+    first = 0
+    for step, time in enumerate(times):
+        if abs(time - times[first]) > SAME_PHASE_TOLERANCE * times[first]:
+            yield range(first, step)
+            first = step
+    yield range(first, len(times))
+
+
+def step_times(row: Row) -> list[float]:
+    count = sum(name.startswith("step_") for name in row)
+    return [row[f"step_{step}"] for step in range(count)]
+
+
+def print_steps(rows: Rows) -> None:
+    print_table(
+        "Steps (process backend; the median of each step)",
+        ["Bits", "Engine", "Steps", "Operation, µs", "Longest step, µs", "Outside steps, µs"],
+        (
+            [*key[1:], str(len(times := step_times(row)))]
+            + [f"{time:.1f}" for time in (row["total"], max(times), row["total"] - sum(times))]
+            for key, row in suite(rows, "steps")
+        ),
+    )
+    for (_, bits, engine), row in suite(rows, "steps"):
+        times = step_times(row)
+        spans = [(steps, sum(times[step] for step in steps)) for steps in phases(times)]
+        print_table(
+            f"Where the time goes: {bits} bits, {engine}",
+            ["Steps", "Each, µs", "Share"],
+            (
+                [
+                    f"{steps[0]}-{steps[-1]}" if len(steps) > 1 else str(steps[0]),
+                    f"{time / len(steps):.1f}",
+                    f"{time / row['total']:.1%}",
+                ]
+                for steps, time in spans
+            ),
+        )
+
+
+def print_tables(rows: Rows, mulx_rows: Rows) -> None:
+    print_table(
+        "Signatures per second (PKCS#1 v1.5, SHA-256)",
+        ["Bits", "Engine", "Threads", "regrsa", "OpenSSL", "Ratio", "Ratio to its MULX/ADX path"],
+        (
+            [*key[1:], *rates(row), ratio(row), ratio(mulx_rows[key]) if mulx_rows else "the same"]
+            for key, row in suite(rows, "sign")
+        ),
+    )
+    print_table(
+        "Scaling with threads",
+        ["Bits", "Signer", "Threads", "All threads", "One thread", "Ratio"],
+        ([*key[1:], *rates(row), ratio(row)] for key, row in suite(rows, "scaling")),
+    )
+    print_table(
+        "Through the provider",
+        ["Bits", "Engine", "EVP", "C API", "Ratio"],
+        ([*key[1:3], *rates(row), ratio(row)] for key, row in suite(rows, "evp")),
+    )
+    print_table(
+        "Routines alone, per prime (a look-up is compared with OpenSSL's multiplication)",
+        ["Key bits", "Engine", "Routine", "regrsa, ns", "BN_mod_mul_montgomery, ns", "Speed ratio"],
+        (
+            [*key[1:], f"{1e9 / row['subject']:.0f}", f"{1e9 / row['reference']:.0f}", ratio(row)]
+            for key, row in suite(rows, "routine")
+        ),
+    )
+    print_steps(rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="the path of regrsa_bench")
+    parser.add_argument("--pairs", type=int, default=41)
+    parser.add_argument("--filter", default=".", help="a regular expression for benchmarks' names")
+    args = parser.parse_args()
+
+    cpu = dict(re.findall(r"^(model name|flags)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M))
+    context, rows = run(args.program, args.pairs, args.filter, {})
+    mulx_rows: Rows = {}
+    signing = "|".join(f"^{row['name']}$" for _, row in suite(rows, "sign"))
+    if signing and "avx512ifma" in cpu["flags"].split():
+        _, mulx_rows = run(args.program, args.pairs, signing, WITHOUT_IFMA)
+    errors = {key: row for key, row in (mulx_rows | rows).items() if row.get("error_occurred")}
+
+    print(f"{cpu['model name']}, {context['num_cpus']} CPUs, {context['openssl']}.")
+    print(f"Each ratio is the median (and quartiles) of {args.pairs} interleaved pairs.")
+    print("OpenSSL blinds its operations; regrsa does not. Both check their results.")
+    for name, reason in context.items():
+        if name.startswith("unavailable_"):
+            print(f"Skipped {name.removeprefix('unavailable_')}: {reason}.")
+    print_tables({key: row for key, row in rows.items() if key not in errors}, mulx_rows)
+    if errors:
+        sys.exit("\n".join(f"{row['name']}: {row['error_message']}" for row in errors.values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// usage: regrsa_timing SAMPLES BITS
+//
+// A timing test in the manner of dudect (Reparaz, Balasch and Verbauwhede, 2017): times calls from
+// two classes and asks a t-test whether their means differ. A call is long enough for the clock to
+// drift, so calls go in pairs, one of each class in random order, and the test is a paired one.
+// Exits with 1 if the classes differ, or if the planted leak goes unseen.
+#include "fixture.h"
+
+#include <openssl/rsa.h>
+
+#include <x86intrin.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <functional>
+#include <random>
+
+namespace
+{
+
+// The test is repeated on several crops of the outliers, so chance alone can exceed the usual 4.5.
+constexpr double kThreshold = 5;
+constexpr size_t kKeptPercentages[] = {10, 25, 50, 75, 90, 99};
+constexpr uint64_t kPlantedLeakTicks = 2000;
+
+struct Experiment {
+    const char *name;
+    bool leaks;
+    std::function<Bytes(bool group)> make_input;
+    std::function<void(bool group, const Bytes &input)> run;
+};
+
+struct Call {
+    bool group;
+    Bytes input;
+};
+
+uint64_t read_ticks()
+{
+    _mm_lfence();
+    const uint64_t ticks = __rdtsc();
+    _mm_lfence();
+    return ticks;
+}
+
+// Without a leak the differences are symmetric about 0, however they are cropped by size.
+double largest_t(std::vector<double> differences)
+{
+    std::sort(differences.begin(), differences.end(),
+              [](double a, double b) { return std::abs(a) < std::abs(b); });
+    double largest = 0, sum = 0, squares = 0;
+    size_t used = 0;
+    for (const size_t percent : kKeptPercentages) {
+        for (; used < differences.size() * percent / 100; used++) {
+            sum += differences[used];
+            squares += differences[used] * differences[used];
+        }
+        largest = std::fmax(largest, std::abs(sum) / std::sqrt(squares));
+    }
+    return largest;
+}
+
+// For each pair of calls, the ticks that one class took more than the other.
+std::vector<double> collect(const Experiment &experiment, size_t pairs, std::mt19937_64 &random)
+{
+    // Inputs are made beforehand, so that making them cannot disturb what is timed.
+    std::vector<Call> calls;
+    for (size_t pair = 0; pair < pairs; pair++) {
+        const bool first = random() & 1;
+        for (const bool group : {first, !first})
+            calls.push_back({group, experiment.make_input(group)});
+    }
+    std::vector<double> differences(pairs);
+    Bytes input;
+    for (size_t i = 0; i < calls.size(); i++) {
+        input = calls[i].input;
+        const uint64_t start = read_ticks();
+        experiment.run(calls[i].group, input);
+        const auto ticks = static_cast<double>(read_ticks() - start);
+        differences[i / 2] += calls[i].group ? ticks : -ticks;
+    }
+    return differences;
+}
+
+class Experiments
+{
+public:
+    Experiments(const Backend &backend, const OpenSslKey &key, std::mt19937_64 &random)
+        : keys_{backend.load(key), backend.load(generate_key(EVP_PKEY_get_bits(key.get())))},
+          public_key_(EVP_PKEY_CTX_new(key.get(), nullptr), EVP_PKEY_CTX_free), random_(random),
+          out_(regrsa_key_size(keys_[0].get()))
+    {
+        require_openssl(EVP_PKEY_encrypt_init(public_key_.get()) == 1 &&
+                        EVP_PKEY_CTX_set_rsa_padding(public_key_.get(), RSA_NO_PADDING) == 1);
+    }
+
+    std::vector<Experiment> all()
+    {
+        const auto pkcs1_input = [this](bool valid) { return encrypt(pkcs1_block(valid)); };
+        return {
+            {"input 1 or random", false, [this](bool fixed) { return fixed ? one() : block(); },
+             [this](bool, const Bytes &input) { private_raw(0, input); }},
+            {"one key or another", false, [this](bool) { return block(); },
+             [this](bool group, const Bytes &input) { private_raw(group, input); }},
+            {"PKCS#1 v1.5 padding valid or invalid", false, pkcs1_input,
+             [this](bool, const Bytes &input) { decrypt_pkcs1(input); }},
+            // OAEP's verdict is public. What must stay hidden is the reason (Manger's attack).
+            {"invalid OAEP padding, first byte 0 or not", false,
+             [this](bool group) { return encrypt(block(group)); },
+             [this](bool, const Bytes &input) { decrypt_bad_oaep(input); }},
+            {"control: valid padding takes 2000 ticks more", true, pkcs1_input,
+             [this](bool, const Bytes &input) { decrypt_pkcs1_leaking(input); }},
+        };
+    }
+
+private:
+    static constexpr size_t kMessageBytes = 48;
+
+    // Random, below the modulus, and with no zero byte after the first.
+    Bytes block(uint8_t first = 0)
+    {
+        Bytes bytes(out_.size());
+        std::generate(bytes.begin(), bytes.end(), [this] { return 1 + random_() % 255; });
+        bytes[0] = first;
+        return bytes;
+    }
+
+    Bytes one()
+    {
+        Bytes bytes(out_.size());
+        bytes.back() = 1;
+        return bytes;
+    }
+
+    Bytes pkcs1_block(bool valid)
+    {
+        Bytes bytes = block();
+        if (valid) {
+            bytes[1] = 2;
+            bytes[bytes.size() - kMessageBytes - 1] = 0;
+        }
+        return bytes;
+    }
+
+    Bytes encrypt(const Bytes &clear)
+    {
+        Bytes ciphertext(clear.size());
+        size_t size = ciphertext.size();
+        require_openssl(
+            EVP_PKEY_encrypt(public_key_.get(), ciphertext.data(), &size, clear.data(), size) == 1);
+        return ciphertext;
+    }
+
+    void private_raw(size_t key, const Bytes &input)
+    {
+        require(regrsa_private_raw(keys_[key].get(), out_.data(), out_.size(), input.data(),
+                                   input.size()));
+    }
+
+    void decrypt_pkcs1(const Bytes &input)
+    {
+        require(regrsa_decrypt_pkcs1(keys_[0].get(), out_.data(), out_.size(), &out_size_,
+                                     input.data(), input.size(), 0));
+    }
+
+    void decrypt_bad_oaep(const Bytes &input)
+    {
+        if (regrsa_decrypt_oaep(keys_[0].get(), out_.data(), out_.size(), &out_size_, input.data(),
+                                input.size(), REGRSA_HASH_SHA256, REGRSA_HASH_SHA256, nullptr,
+                                0) != REGRSA_ERR_DECRYPT)
+            throw std::runtime_error("OAEP did not refuse random padding");
+    }
+
+    void decrypt_pkcs1_leaking(const Bytes &input)
+    {
+        decrypt_pkcs1(input);
+        const uint64_t end = read_ticks() + kPlantedLeakTicks;
+        while (out_size_ == kMessageBytes && read_ticks() < end)
+            continue;
+    }
+
+    SealedKey keys_[2];
+    std::shared_ptr<EVP_PKEY_CTX> public_key_;
+    std::mt19937_64 &random_;
+    Bytes out_;
+    size_t out_size_ = 0;
+};
+
+} // namespace
+
+int main(int argc, char **argv)
+try {
+    if (argc != 3 || std::stoi(argv[1]) < 100)
+        throw std::runtime_error("usage: regrsa_timing SAMPLES BITS, with at least 100 samples");
+    const int count = std::stoi(argv[1]);
+    const int bits = std::stoi(argv[2]);
+    Fixture fixture;
+    const OpenSslKey &key = fixture.key(bits);
+    std::mt19937_64 random(1);
+
+    printf("RSA-%d, %d pairs of calls each. A leak is |t| above %g.\n\n", bits, count, kThreshold);
+    printf("| Backend | Classes | Largest t | Verdict |\n|---|---|--:|---|\n");
+    bool as_expected = true;
+    for (const Backend &backend : fixture.backends) {
+        Experiments experiments(backend, key, random);
+        for (const Experiment &experiment : experiments.all()) {
+            const double t = largest_t(collect(experiment, count, random));
+            const bool leaks = t > kThreshold;
+            const char *clean = experiment.leaks ? "MISSED: take more samples" : "no leak seen";
+            const char *leaky = experiment.leaks ? "leak seen, as it must be" : "LEAK";
+            printf("| %s | %s | %.1f | %s |\n", backend.name.c_str(), experiment.name, t,
+                   leaks ? leaky : clean);
+            fflush(stdout);
+            as_expected &= leaks == experiment.leaks;
+        }
+    }
+    for (const auto &[name, reason] : fixture.unavailable)
+        printf("| %s | | | skipped: %s |\n", name.c_str(), reason.c_str());
+    return as_expected ? 0 : 1;
+} catch (const std::exception &error) {
+    fprintf(stderr, "regrsa_timing: %s\n", error.what());
+    return 2;
+}
