@@ -1,0 +1,18 @@
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_test(NAME packaging.abi COMMAND Python3::Interpreter ${here}/abi.py $<TARGET_FILE:regrsa>)
+add_test(NAME packaging.install
+         COMMAND ${here}/test_install.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+set_tests_properties(packaging.abi packaging.install PROPERTIES LABELS packaging)
+
+function(add_clean_root_test name script)
+  add_test(NAME packaging.${name} COMMAND Python3::Interpreter ${here}/${script} -v ${ARGN})
+  set_tests_properties(packaging.${name} PROPERTIES LABELS "packaging;full" RUN_SERIAL ON
+                       TIMEOUT 7200 SKIP_REGULAR_EXPRESSION "skipped .this needs")
+endfunction()
+
+add_clean_root_test(fresh_machine_demo test_fresh_machine.py FreshMachine.test_demo)
+add_clean_root_test(fresh_machine_tests test_fresh_machine.py FreshMachine.test_tests)
+add_clean_root_test(debian_packages test_debian_packages.py)
+set_tests_properties(packaging.debian_packages PROPERTIES
+                     ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/guest)

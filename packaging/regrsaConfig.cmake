@@ -1,0 +1,5 @@
+# Defines regrsa::regrsa (shared) and regrsa::regrsa_static.
+include(CMakeFindDependencyMacro)
+find_dependency(OpenSSL 3.0 COMPONENTS Crypto)
+find_dependency(Threads)
+include(${CMAKE_CURRENT_LIST_DIR}/regrsaTargets.cmake)

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+
+if(REGRSA_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(regrsa GIT_REPOSITORY ${REGRSA_GIT_URL} GIT_TAG ${REGRSA_GIT_TAG})
+  FetchContent_MakeAvailable(regrsa)
+else()
+  find_package(regrsa 1.0 REQUIRED)
+endif()
+
+add_executable(shared consumer.c)
+target_link_libraries(shared PRIVATE regrsa::regrsa)
+add_executable(static consumer.c)
+target_link_libraries(static PRIVATE regrsa::regrsa_static)
