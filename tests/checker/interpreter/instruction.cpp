@@ -139,8 +139,7 @@ private:
     Operand use_stack(int8_t change)
     {
         result.touches_memory = true;
-        result.base = RSP;
-        result.displacement = std::min<int64_t>(change, 0);
+
         result.stack_change = change;
         return {Operand::Memory, NO_REGISTER, 8};
     }
@@ -154,7 +153,7 @@ private:
             return false;
         result.bytes = 8;
         const Operand value = convert(zydis.operands[0]);
-        require(value.kind != Operand::Memory && value.index != RSP && info.operand_width == 64);
+        require(value.index != RSP && result.base != RSP && info.operand_width == 64);
         const Operand stack = use_stack(pushes ? -8 : 8);
         result.rule = *find_rule(MNEMONIC(MOV), false);
         result.in[result.inputs++] = pushes ? value : stack;

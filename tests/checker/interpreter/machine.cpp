@@ -62,9 +62,7 @@ uint64_t Machine::call(uintptr_t routine, std::initializer_list<uint64_t> argume
 
 void Machine::check_access(uintptr_t at, size_t size, bool writes) const
 {
-    const Range own_stack = {address_of(stack.data()), address_of(stack.data()) + sizeof(stack)};
-
-    if (any_holds(writable, at, size) || own_stack.holds(at, size))
+    if (any_holds(writable, at, size) || stack_range().holds(at, size))
         return;
     if (writes || !(any_holds(read_only_segments(), at, size) || any_holds(readable, at, size)))
         throw Violation(current->address, writes ? "store out of bounds" : "load out of bounds");
@@ -79,14 +77,14 @@ const Value *Machine::load(const Instruction &instruction, unsigned bytes)
         instruction.inputs == 1 && bytes == instruction.bytes) {
         for (unsigned at = 0; at < bytes; at += element) {
             if (registers[instruction.write_mask].q[0] >> at / element & 1) {
-                check_access(address + at, element, false);
-                std::memcpy(loaded.b + at, bytes_at(address + at), element);
+                check_access(load_address + at, element, false);
+                std::memcpy(loaded.b + at, bytes_at(load_address + at), element);
             }
         }
         return &loaded;
     }
-    check_access(address, bytes, false);
-    std::memcpy(loaded.b, bytes_at(address), bytes);
+    check_access(load_address, bytes, false);
+    std::memcpy(loaded.b, bytes_at(load_address), bytes);
     if (instruction.broadcasts) {
         for (unsigned at = bytes; at < sizeof(loaded); at += bytes)
             std::memcpy(loaded.b + at, loaded.b, bytes);
@@ -102,8 +100,8 @@ void Machine::store(const Instruction &instruction, unsigned bytes)
 
     for (unsigned at = 0; at < bytes; at += element) {
         if (mask >> at / element & 1) {
-            check_access(address + at, element, true);
-            std::memcpy(bytes_at(address + at), operation.out[0].b + at, element);
+            check_access(store_address + at, element, true);
+            std::memcpy(bytes_at(store_address + at), operation.out[0].b + at, element);
         }
     }
 }
@@ -111,9 +109,11 @@ void Machine::store(const Instruction &instruction, unsigned bytes)
 void Machine::compute()
 {
     const Instruction &instruction = *current;
+    const uintptr_t address = instruction.displacement + registers[instruction.base].q[0] +
+                              registers[instruction.index].q[0] * instruction.scale;
 
-    address = instruction.displacement + registers[instruction.base].q[0] +
-              registers[instruction.index].q[0] * instruction.scale;
+    load_address = instruction.stack_change > 0 ? registers[RSP].q[0] : address;
+    store_address = instruction.stack_change < 0 ? registers[RSP].q[0] - 8 : address;
     if (instruction.action != Action::Compute)
         return;
     if (address & (instruction.alignment - 1))
@@ -193,7 +193,7 @@ void Machine::transfer_control(const Instruction &instruction)
         while (!return_addresses.empty() && return_addresses.back() != to)
             return_addresses.pop_back();
         if (return_addresses.empty() &&
-            (address != entry_stack_pointer() || to != address_of(this)))
+            (load_address != entry_stack_pointer() || to != address_of(this)))
             throw Violation(instruction.address, "returns to where no call came from");
         current = return_addresses.empty() ? nullptr : &instruction_at(to);
         if (current)

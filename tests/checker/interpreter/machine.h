@@ -33,10 +33,11 @@ public:
     const Instruction &instruction() const { return *current; }
 
     // An instruction runs in two halves, so that a checker can look between them.
-    void compute(); // fills `operation` and `address`, and changes nothing else
+    void compute(); // fills the next three members, and changes nothing else
     void commit();
     Operation operation{};
-    uintptr_t address = 0; // of the memory operand
+    uintptr_t load_address = 0;
+    uintptr_t store_address = 0;
 
     void advance()
     {
@@ -47,7 +48,7 @@ public:
     // Runs a routine to its end, and returns RAX.
     uint64_t call(uintptr_t routine, std::initializer_list<uint64_t> arguments = {});
 
-    uintptr_t entry_stack_pointer() const { return address_of(&stack.back()); }
+    Range stack_range() const { return {address_of(stack.data()), address_of(&stack.back() + 1)}; }
 
 private:
     // Far more than any step needs; ends the loops that injected faults make endless.
@@ -61,6 +62,7 @@ private:
     Value loaded{};
     Value constant{};
 
+    uintptr_t entry_stack_pointer() const { return address_of(&stack.back()); }
     void check_access(uintptr_t at, size_t size, bool writes) const;
     const Value *load(const Instruction &instruction, unsigned bytes);
     void store(const Instruction &instruction, unsigned bytes);

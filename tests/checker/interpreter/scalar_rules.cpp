@@ -283,9 +283,11 @@ template <Condition holds> void set_if(Operation &op)
 #define WITH_OPPOSITE(F, name, holds) F(name, holds) F(N##name, unless<holds>)
 #define EACH_CONDITION(F)                                                                          \
     WITH_OPPOSITE(F, B, below)                                                                     \
-    WITH_OPPOSITE(F, Z, zero) WITH_OPPOSITE(F, S, negative) WITH_OPPOSITE(F, O, overflowed)        \
-        WITH_OPPOSITE(F, BE, below_or_equal) WITH_OPPOSITE(F, L, less)                             \
-            WITH_OPPOSITE(F, LE, less_or_equal)
+    WITH_OPPOSITE(F, Z, zero)                                                                      \
+    WITH_OPPOSITE(F, S, negative)                                                                  \
+    WITH_OPPOSITE(F, O, overflowed)                                                                \
+    WITH_OPPOSITE(F, BE, below_or_equal)                                                           \
+    WITH_OPPOSITE(F, L, less) WITH_OPPOSITE(F, LE, less_or_equal)
 #define CONDITIONAL_RULES(name, holds)                                                             \
     {MNEMONIC(CMOV##name), move_if<holds>, Flow::Whole, 0, Accumulates},                           \
         {MNEMONIC(SET##name), set_if<holds>},

@@ -202,6 +202,7 @@ const Rule rules[] = {
     {MNEMONIC(VPBLENDW), blend<u16>, Flow::Moves},
     {MNEMONIC(VPBLENDD), blend<u32>, Flow::Moves},
     {MNEMONIC(VPBLENDVB), ternary<u8, choose_by_sign<u8>>, Flow::Lanes},
+    {MNEMONIC(VBLENDVPS), ternary<u32, choose_by_sign<u32>>, Flow::Lanes},
     {MNEMONIC(VBLENDVPD), ternary<u64, choose_by_sign<u64>>, Flow::Lanes},
 
     BOTH_FORMS(PXOR, binary<u64, bit_xor>, Flow::Lanes, 0, SelfCancels | Xor),

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Interprets an engine's steps, and throws a Violation at the first instruction that breaks a rule.
+#pragma once
+
+#include "interpreter/runner.h"
+#include "taint.h"
+
+#include <random>
+#include <set>
+
+namespace checker
+{
+
+// The right answers, laid out as in rr_work. Nothing else may be stored in the clear.
+struct Publishable {
+    std::vector<uint8_t> output;
+    std::vector<uint8_t> rejection_key;
+};
+
+struct Statistics {
+    uint64_t steps = 0;
+    uint64_t instructions = 0;
+    uint64_t longest_step = 0; // in instructions, as are the next two
+    uint64_t with_secret_gpr = 0;
+    uint64_t longest_secret_gpr_run = 0;
+    uint64_t trace_hash = 0; // of every instruction's address, and each offset accessed in rr_work
+};
+
+class LeakChecker
+{
+public:
+    static constexpr uint64_t never = ~0ULL;
+
+    // Without `gprs_may_hold_secrets`, a GPR may only carry the master key to a vector register.
+    LeakChecker(const rr_engine &checked_engine, bool gprs_may_hold_secrets);
+
+    Publishable publishable;
+    Statistics statistics;
+
+    // Runs a step, but abandons it as the NMI handler would, at its first chance after that many
+    // instructions.
+    rr_outcome run_step(const Step &step, uint64_t abandon_after = never);
+
+    // The engine's instructions that no step has run, padding aside.
+    std::vector<uintptr_t> unreached() const;
+
+private:
+    enum class Mark : uint8_t { Unreached, None, Verdict, PublicStore };
+    enum class Use : uint8_t { None, Input, Written }; // of a byte of rr_work, by this step
+
+    const rr_engine engine;
+    const bool gprs_are_free;
+    const std::vector<uintptr_t> verdicts = symbols_containing("rr_public_verdict");
+    const std::vector<uintptr_t> public_stores = symbols_containing("rr_public_store");
+    std::vector<Mark> marks; // by Instruction::number
+    std::set<uintptr_t> reached;
+    std::mt19937_64 random;
+
+    Machine machine;
+    Taint taint;
+    rr_work *work = nullptr;
+    std::vector<Use> uses;
+    uint16_t secret_gprs = 0;
+    uint64_t secret_gpr_run = 0;
+    bool has_published = false;
+
+    void enter(const Step &step);
+    void abandon();
+    void advance();
+    Mark mark_of(const Instruction &instruction);
+    void check_branch(const Instruction &instruction, Mark mark);
+    void check_access(const Instruction &instruction, Mark mark);
+    void check_address(const Instruction &instruction, uintptr_t address);
+    void note_load(const Instruction &instruction, unsigned bytes);
+    void check_overwrite(const Instruction &instruction, unsigned bytes);
+    void check_store(const Instruction &instruction, unsigned bytes);
+    void check_publication(const Instruction &instruction, unsigned bytes);
+    void check_gprs(const Instruction &instruction);
+    void check_wiped(uintptr_t address, const char *when) const;
+    void check_return(uintptr_t address, const Registers &at_entry) const;
+};
+
+} // namespace checker
