@@ -1,0 +1,29 @@
+add_library(regrsa_test_support STATIC basics.cpp number.cpp rsa_key.cpp vault.cpp)
+target_include_directories(regrsa_test_support PUBLIC
+  ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(regrsa_test_support PUBLIC regrsa_static OpenSSL::Crypto)
+
+# regrsa_add_gtest(TARGET SOURCE...): a GoogleTest program, with each of its cases a CTest test
+# that is named and labelled after the calling directory.
+function(regrsa_add_gtest target)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME part)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE regrsa_test_support GTest::gtest_main)
+  # Optimising GoogleTest's macros triples the build time, and the work is done elsewhere.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0 -g1>)
+  gtest_discover_tests(${target} TEST_PREFIX ${part}. NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${part})
+endfunction()
+
+# regrsa_add_python_test(NAME SCRIPT [VARIABLE=VALUE...]): a unittest script that can import
+# support.py and memscan.py, and finds the command in RR_COMMAND.
+function(regrsa_add_python_test name script)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME part)
+  set(tests ${PROJECT_SOURCE_DIR}/tests)
+  set(environment ${ARGN} "RR_COMMAND=$<TARGET_FILE:regrsa_cli>" "RR_SCAN=$<TARGET_FILE:rr_scan>"
+      "PYTHONPATH=${tests}/support:${tests}/scan" PYTHONDONTWRITEBYTECODE=1)
+  add_test(NAME ${part}.${name}
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} -v)
+  set_tests_properties(${part}.${name} PROPERTIES
+    LABELS ${part} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+endfunction()
