@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The loop in core/, driven by scripted steps: what it does with each outcome.
+#include <array>
+#include <functional>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+extern "C" {
+#include "core/operation.h"
+}
+
+namespace
+{
+
+constexpr size_t kModulusBytes = 256;
+using Number = std::array<uint8_t, kModulusBytes>;
+
+class Operation : public testing::Test
+{
+protected:
+    struct ScriptedRunner : rr_runner {
+        std::function<rr_outcome(rr_work *, uint32_t)> script;
+    };
+
+    Operation()
+    {
+        key.header.modulus_bits = 8 * kModulusBytes;
+        key.n.fill(0xcd);
+        input.fill(0x11);
+        output.fill(kUntouched);
+        runner.run_step = [](const rr_runner *base, const rr_key *, rr_work *state, uint32_t step) {
+            return static_cast<const ScriptedRunner *>(base)->script(state, step);
+        };
+        runner.draw_nonce = [](uint8_t *nonce, size_t size) {
+            static uint8_t drawn;
+            memset(nonce, ++drawn, size);
+            return true;
+        };
+    }
+
+    rr_status run()
+    {
+        return rr_private(&runner, work.get(), &key.header, output.data(), nullptr, input.data());
+    }
+
+    // Fails unless nothing was released.
+    void expect_refusal(rr_status status)
+    {
+        EXPECT_EQ(run(), status);
+        EXPECT_EQ(std::set<uint8_t>(output.begin(), output.end()), std::set{kUntouched});
+    }
+
+    static constexpr uint8_t kUntouched = 0xee;
+    struct {
+        rr_key header;
+        Number n;
+    } key{};
+    ScriptedRunner runner{};
+    std::unique_ptr<rr_work> work = std::make_unique<rr_work>();
+    Number input{}, output{};
+};
+
+TEST_F(Operation, RunsAnAbandonedStepAgain)
+{
+    const std::vector outcomes{RR_MORE, RR_RESTART, RR_RESTART, RR_MORE, RR_RESTART, RR_DONE};
+    std::vector<uint32_t> steps;
+    runner.script = [&](rr_work *, uint32_t step) {
+        steps.push_back(step);
+        return outcomes.at(steps.size() - 1);
+    };
+    EXPECT_EQ(run(), RR_OK);
+    EXPECT_EQ(steps, (std::vector<uint32_t>{0, 1, 1, 1, 2, 2}));
+}
+
+TEST_F(Operation, GivesUpOnAStepThatNeverFinishes)
+{
+    int calls = 0;
+    runner.script = [&](rr_work *, uint32_t) {
+        calls++;
+        return RR_RESTART;
+    };
+    expect_refusal(RR_ERR_BUSY);
+    EXPECT_EQ(calls, RR_MAX_RESTARTS);
+}
+
+TEST_F(Operation, RetriesAFaultUnderAFreshNonceWithNoVerdictKept)
+{
+    std::set<uint8_t> nonces;
+    runner.script = [&](rr_work *state, uint32_t) {
+        EXPECT_EQ(state->passed_checks, 0U);
+        state->passed_checks = 1;
+        nonces.insert(state->nonce[0]);
+        return RR_FAULT;
+    };
+    expect_refusal(RR_ERR_FAULT);
+    EXPECT_EQ(nonces.size(), size_t{RR_MAX_ATTEMPTS});
+}
+
+TEST_F(Operation, WithholdsTheResultForACorruptedCopyOfTheInput)
+{
+    runner.script = [](rr_work *state, uint32_t) {
+        state->input[7] ^= 1;
+        return RR_DONE;
+    };
+    expect_refusal(RR_ERR_FAULT);
+}
+
+TEST_F(Operation, ReleasesBigEndianAndWipesItsCopy)
+{
+    runner.script = [](rr_work *state, uint32_t) {
+        state->output[0] = 42;
+        return RR_DONE;
+    };
+    EXPECT_EQ(run(), RR_OK);
+    EXPECT_EQ(output.back(), 42);
+    EXPECT_EQ(work->output[0], 0);
+}
+
+TEST_F(Operation, PassesOnALostKeyAndABadTag)
+{
+    runner.script = [](rr_work *, uint32_t) { return RR_NO_KEY; };
+    expect_refusal(RR_ERR_NO_KEY);
+    runner.script = [](rr_work *, uint32_t) { return RR_BAD_TAG; };
+    expect_refusal(RR_ERR_TAG);
+}
+
+TEST_F(Operation, RunsNoStepWithoutAGoodInputANonceAndLeave)
+{
+    runner.script = [](rr_work *, uint32_t) {
+        ADD_FAILURE() << "a step ran";
+        return RR_DONE;
+    };
+    runner.should_stop = [] { return true; };
+    expect_refusal(RR_ERR_INTERRUPTED);
+    runner.draw_nonce = [](uint8_t *, size_t) { return false; };
+    expect_refusal(RR_ERR_RANDOM);
+    input = key.n;
+    expect_refusal(RR_ERR_RANGE);
+}
+
+} // namespace
