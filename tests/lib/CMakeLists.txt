@@ -1,0 +1,28 @@
+add_library(lib_test_helpers STATIC calls.cpp vectors.cpp)
+target_link_libraries(lib_test_helpers PUBLIC regrsa_test_support)
+target_compile_options(lib_test_helpers PRIVATE -O0 -g1)
+target_compile_definitions(lib_test_helpers PUBLIC
+  OWN_VECTORS="${PROJECT_SOURCE_DIR}/test-vectors" SHARED_VECTORS="${REGRSA_SHARED_VECTORS}"
+  FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+
+# Holds on every backend and engine, so the guests run it too; see support/vault.h and vectors.h.
+regrsa_add_gtest(lib_correctness_test results_test.cpp schemes_test.cpp sharing_test.cpp)
+target_link_libraries(lib_correctness_test PRIVATE lib_test_helpers)
+
+regrsa_add_gtest(lib_test
+  process_backend_test.cpp sealed_key_test.cpp unpadding_test.cpp vault_test.cpp writing_test.cpp)
+target_link_libraries(lib_test PRIVATE lib_test_helpers)
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
+
+# Lazy binding saves the vector registers on the stack: the harder case for leftovers.
+add_executable(operator_moment operator_moment.c)
+target_link_libraries(operator_moment PRIVATE regrsa)
+target_link_options(operator_moment PRIVATE LINKER:-z,lazy)
+
+if(TARGET regrsa_cli)
+  regrsa_add_python_test(leftovers test_leftovers.py
+    RR_OPERATOR_MOMENT=$<TARGET_FILE:operator_moment>)
+  regrsa_add_python_test(shared_library test_shared_library.py
+    RR_LIBRARY=$<TARGET_FILE:regrsa> RR_EXAMPLE=$<TARGET_FILE:example_sign>)
+endif()

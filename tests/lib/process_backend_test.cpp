@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the process backend puts around a step, as an engine that only looks about it sees it.
+#include "calls.h"
+#include "system_calls.h"
+
+extern "C" {
+#include "lib/process_backend.h"
+}
+
+#include <csignal>
+#include <fcntl.h>
+#include <fstream>
+#include <gtest/gtest.h>
+#include <sys/user.h>
+
+using namespace support;
+
+namespace
+{
+
+struct {
+    const uint8_t *page;
+    Bytes master_key;
+    uint64_t signal_mask;
+} seen;
+
+uint64_t signal_mask()
+{
+    uint64_t mask = 0;
+
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask, sizeof(mask));
+    return mask;
+}
+
+rr_outcome look_about(const rr_key *, rr_work *work, uint32_t)
+{
+    seen = {work->master_key,
+            {work->master_key, work->master_key + RR_MASTER_KEY_BYTES},
+            signal_mask()};
+    return RR_DONE;
+}
+
+bool reading_faults(const uint8_t *address)
+{
+    return in_child([&] {
+               signal(SIGSEGV, [](int) { _exit(0); });
+               return *static_cast<const volatile uint8_t *>(address), false;
+           }) == 0;
+}
+
+// The VmFlags line of the mapping that starts at `address`; empty if there is none.
+std::string mapping_flags(const void *address)
+{
+    std::ifstream maps("/proc/self/smaps");
+    const std::string start = (std::stringstream() << address << '-').str().substr(2);
+    bool found = false;
+
+    for (std::string line; std::getline(maps, line);) {
+        found |= line.starts_with(start);
+        if (found && line.starts_with("VmFlags:"))
+            return line;
+    }
+    return "";
+}
+
+bool is_locked_and_undumpable(const void *address)
+{
+    const std::string flags = mapping_flags(address);
+
+    return flags.find(" lo ") != std::string::npos && flags.find(" dd ") != std::string::npos;
+}
+
+class Backend
+{
+public:
+    Backend()
+    {
+        const rr_master master{key.data(), {}, {}};
+
+        check(rr_process_open(&state, &engine, &master));
+        check(rr_process_backend.describe(state, &info));
+    }
+
+    Backend(const Backend &) = delete;
+    ~Backend() { rr_process_backend.close(state); }
+
+    bool step_sees_the_key() const
+    {
+        const rr_key sealed{};
+        void *loaded = nullptr;
+
+        seen = {};
+        check(rr_process_backend.load(state, &loaded, &sealed));
+        return seen.master_key == key;
+    }
+
+    regrsa_info info{};
+
+private:
+    const rr_engine engine{"spy", look_about, nullptr, 0};
+    const Bytes key = Random(1).bytes(RR_MASTER_KEY_BYTES);
+    void *state = nullptr;
+};
+
+TEST(ProcessBackend, BlocksEverySignalForAStepAndNoLonger)
+{
+    const uint64_t unblockable = 1U << (SIGKILL - 1) | 1U << (SIGSTOP - 1);
+    const uint64_t before = signal_mask();
+
+    ASSERT_TRUE(Backend().step_sees_the_key());
+    EXPECT_EQ(seen.signal_mask, ~unblockable);
+    EXPECT_EQ(signal_mask(), before);
+}
+
+TEST(ProcessBackend, PageLiesBetweenGuardsAndGoesWithTheBackend)
+{
+    {
+        const Backend backend;
+
+        ASSERT_TRUE(backend.step_sees_the_key());
+        EXPECT_TRUE(is_locked_and_undumpable(seen.page));
+        EXPECT_TRUE(reading_faults(seen.page - 1));
+        EXPECT_TRUE(reading_faults(seen.page + PAGE_SIZE));
+        EXPECT_FALSE(reading_faults(seen.master_key.data())) << "control";
+    }
+    EXPECT_FALSE(is_locked_and_undumpable(seen.page));
+}
+
+TEST(ProcessBackend, ProtectionKeyClosesThePageOutsideSteps)
+{
+    const Backend backend;
+
+    if (!(backend.info.flags & REGRSA_INFO_PROTECTION_KEY))
+        GTEST_SKIP() << "this system has no protection keys";
+    ASSERT_TRUE(backend.step_sees_the_key());
+    EXPECT_TRUE(reading_faults(seen.page));
+}
+
+bool proc_mem_reads_the_page()
+{
+    const int memory = open("/proc/self/mem", O_RDONLY);
+    uint8_t byte = 0;
+    const ssize_t got = pread(memory, &byte, 1, reinterpret_cast<off_t>(seen.page));
+
+    close(memory);
+    return got == 1;
+}
+
+TEST(ProcessBackend, MemfdSecretHidesThePageFromProcMem)
+{
+    const Backend backend;
+
+    if (!(backend.info.flags & REGRSA_INFO_MEMFD_SECRET))
+        GTEST_SKIP() << "this kernel has no memfd_secret";
+    ASSERT_TRUE(backend.step_sees_the_key());
+    EXPECT_FALSE(proc_mem_reads_the_page());
+}
+
+TEST(ProcessBackend, FallbackPageSaysSoAndIsLockedAgainAfterFork)
+{
+    EXPECT_EQ(in_child([] {
+                  fail_system_call(SYS_memfd_secret, ENOSYS);
+                  const Backend backend;
+                  const auto serves = [&] {
+                      return backend.step_sees_the_key() && is_locked_and_undumpable(seen.page);
+                  };
+                  const auto serves_and_closes = [&] {
+                      const bool served = serves();
+
+                      backend.~Backend();
+                      return served;
+                  };
+
+                  return !(backend.info.flags & REGRSA_INFO_MEMFD_SECRET) && serves() &&
+                         proc_mem_reads_the_page() && in_child(serves_and_closes) == 0 && serves();
+              }),
+              0);
+}
+
+TEST(ProcessBackend, WorksWithoutProtectionKeys)
+{
+    EXPECT_EQ(in_child([] {
+                  fail_system_call(SYS_pkey_mprotect, ENOSYS);
+                  const Backend backend;
+
+                  return !(backend.info.flags & REGRSA_INFO_PROTECTION_KEY) &&
+                         backend.step_sees_the_key();
+              }),
+              0);
+}
+
+TEST(ProcessBackend, FailsRatherThanUseAWeakerPage)
+{
+    const TestVault vault;
+
+    EXPECT_EQ(in_child([&] {
+                  fail_system_call(SYS_memfd_secret, EMFILE);
+                  return try_open(vault.config) == REGRSA_ERR_SYSTEM;
+              }),
+              0);
+    EXPECT_EQ(in_child([&] {
+                  fail_system_call(SYS_memfd_secret, ENOSYS);
+                  fail_system_call(SYS_mlock2, ENOMEM);
+                  return try_open(vault.config) == REGRSA_ERR_MEMORY;
+              }),
+              0);
+}
+
+} // namespace

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+"""After each call that handles secrets, no memory or register of the process holds one."""
+
+import os
+import secrets
+import subprocess
+import unittest
+
+from memscan import Scanner
+from support import Vault, run
+
+OK, WRONG_PASSPHRASE = 0, 13
+
+
+class Leftovers(unittest.TestCase):
+    def setUp(self):
+        self.vault = self.enterContext(Vault())
+        self.clear, self.sealed = self.vault.new_key()
+        self.output = self.vault.directory / "output"
+        self.typed = secrets.token_urlsafe(48).encode()
+        self.typed_file = self.vault.directory / "typed"
+        self.typed_file.write_bytes(self.typed)
+
+    def call(self, name, source=os.devnull, expect=OK):
+        """Returns the id of a process that has made the call, and waits."""
+        process = subprocess.Popen(
+            [os.environ["RR_OPERATOR_MOMENT"], name, source, self.output, self.typed_file],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=self.vault.env,
+        )
+        self.enterContext(process)
+        self.assertEqual(process.stdout.read(1), bytes([expect]))
+        return process.pid
+
+    def vault_scanner(self, *sealed_keys):
+        return Scanner(
+            vault=self.vault.path, passphrase=self.vault.passphrase, sealed_keys=sealed_keys
+        )
+
+    def assert_clean(self, pid, scanner):
+        self.assertEqual(scanner.scan_process(pid).counts(), {})
+        self.assertEqual(Scanner(passphrase=self.typed).scan_process(pid).counts(), {})
+
+    def test_control_is_found(self):
+        found = Scanner(passphrase=self.typed).scan_process(self.call("control"))
+        self.assertIn("passphrase", found.counts())
+
+    def test_create(self):
+        self.vault.path.unlink()
+        self.assert_clean(self.call("create"), self.vault_scanner())
+
+    def check_open(self):
+        found = self.vault_scanner(self.sealed).scan_process(self.call("open"))
+        # Without memfd_secret, /proc/PID/mem reads the guarded page, whose first bytes are the key.
+        for hit in found.hits:
+            self.assertEqual(hit.secret.removesuffix("-round-keys"), "master-key")
+            self.assertLess(hit.address % 4096, 32)
+        self.assertLessEqual(len({hit.address // 4096 for hit in found.hits}), 1)
+
+    def test_open_with_a_file(self):
+        self.check_open()
+
+    def test_open_with_a_callback(self):
+        del self.vault.env["REGRSA_PASSPHRASE_FILE"]
+        self.typed_file.write_bytes(self.vault.passphrase)
+        self.check_open()
+
+    def test_open_with_a_wrong_passphrase(self):
+        del self.vault.env["REGRSA_PASSPHRASE_FILE"]
+        self.assert_clean(self.call("open", expect=WRONG_PASSPHRASE), self.vault_scanner())
+
+    def test_passwd(self):
+        before = self.vault_scanner()
+        pid = self.call("passwd")
+        self.assert_clean(pid, before)
+        self.assert_clean(pid, Scanner(vault=self.vault.path, passphrase=self.typed))
+
+    def test_keygen(self):
+        self.assert_clean(self.call("keygen"), self.vault_scanner(self.output))
+
+    def test_import(self):
+        self.assert_clean(self.call("import", self.clear), self.vault_scanner(self.output))
+
+    def test_import_of_an_encrypted_file(self):
+        encrypted = self.vault.directory / "encrypted"
+        encrypted.write_bytes(
+            run("openssl", "pkey", "-in", self.clear, "-aes256", "-passout", f"file:{self.typed_file}")
+        )
+        self.assert_clean(self.call("import", encrypted), self.vault_scanner(self.output))
+
+    def test_export(self):
+        self.assert_clean(self.call("export", self.sealed), self.vault_scanner(self.sealed))
+
+
+if __name__ == "__main__":
+    unittest.main()

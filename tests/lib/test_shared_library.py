@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+"""The shared library as a program meets it: its symbols, and the example that the docs show."""
+
+import hashlib
+import os
+import re
+import unittest
+from pathlib import Path
+
+from support import Vault, run
+
+ROOT = Path(__file__).parents[2]
+
+
+class SharedLibrary(unittest.TestCase):
+    def test_exports_what_the_header_declares_and_nothing_else(self):
+        header = (ROOT / "include/regrsa.h").read_text()
+        declared = set(re.findall(r"^REGRSA_API [^(]*?(\w+)\(", header, re.MULTILINE))
+        symbols = run("nm", "-D", "--defined-only", "-j", os.environ["RR_LIBRARY"]).decode().split()
+        exported = {name.split("@@")[0] for name in symbols if not name.startswith("REGRSA_")}
+        self.assertIn("regrsa_sign_pss", declared)
+        self.assertEqual(exported, declared)
+
+    def test_example_signs_as_openssl_does(self):
+        with Vault() as vault:
+            clear, sealed = vault.new_key()
+            example = os.environ["RR_EXAMPLE"]
+            digest = hashlib.sha256(b"message").digest()
+            self.assertEqual(
+                run(example, sealed, stdin=digest, env=vault.env),
+                run("openssl", "dgst", "-sha256", "-sign", clear, stdin=b"message"),
+            )
+            with self.assertRaisesRegex(AssertionError, "ordinary private key"):
+                run(example, clear, stdin=digest, env=vault.env)
+
+
+if __name__ == "__main__":
+    unittest.main()
