@@ -173,8 +173,9 @@ REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_config_set_passphrase(regrsa_c
                                                                         size_t length);
 
 /**
- * Read a passphrase from this file or pipe when it is needed; NULL unsets it. One trailing LF or
- * CRLF is dropped. For REGRSA_PASSPHRASE_VAULT this sets REGRSA_SETTING_PASSPHRASE_FILE.
+ * Read a passphrase from this file or pipe when it is needed; NULL unsets it. "-" is standard
+ * input. A UTF-8 BOM and one trailing LF or CRLF are dropped. For REGRSA_PASSPHRASE_VAULT this sets
+ * REGRSA_SETTING_PASSPHRASE_FILE.
  */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_config_set_passphrase_file(
     regrsa_config *config, regrsa_passphrase_role role, const char *path);

@@ -1,22 +1,17 @@
 find_library(REGRSA_ARGON2_LIBRARY argon2 REQUIRED)
 find_path(REGRSA_ARGON2_INCLUDE_DIR argon2.h REQUIRED)
 
-file(GLOB keyfile_sources CONFIGURE_DEPENDS keyfile/*.c kernel_backend.c)
+file(GLOB keyfile_sources CONFIGURE_DEPENDS keyfile/*.c)
 add_library(regrsa_objects OBJECT
   armour.c config.c confine.c crypto.c decrypt.c encode.c error.c export.c file.c guarded_page.c
-  hash.c import.c key.c messages.c pad.c process_backend.c public_key.c seal.c sign.c unpad.c
-  vault.c vault_file.c ${keyfile_sources})
+  hash.c import.c kernel_backend.c key.c messages.c pad.c process_backend.c public_key.c
+  seal.c sign.c unpad.c vault.c vault_file.c ${keyfile_sources})
 target_include_directories(regrsa_objects PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${REGRSA_ARGON2_INCLUDE_DIR})
 target_compile_definitions(regrsa_objects PRIVATE _GNU_SOURCE RR_VERSION="${PROJECT_VERSION}")
 # An operation's working state is a 32 KiB frame, which must not step over a thread's guard page.
 target_compile_options(regrsa_objects PRIVATE -fstack-clash-protection)
 target_link_libraries(regrsa_objects PRIVATE OpenSSL::Crypto)
-# BEGIN until kernel_backend.c and keyfile/ exist
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/pending.in "#pragma weak rr_kernel_backend\n#pragma weak rr_kernel_open\n#pragma weak rr_kernel_lock\n#pragma weak rr_kernel_unlock\n#pragma weak rr_keyfile_read\n")
-configure_file(${CMAKE_CURRENT_BINARY_DIR}/pending.in pending.h COPYONLY)
-set_source_files_properties(vault.c import.c PROPERTIES COMPILE_OPTIONS "-include;${CMAKE_CURRENT_BINARY_DIR}/pending.h")
-# END
 
 add_library(regrsa_confine_call OBJECT confine_call.asm)
 

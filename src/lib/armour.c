@@ -16,22 +16,22 @@ static size_t format_boundary(char line[BOUNDARY_BYTES], const char *edge, const
     return (size_t)snprintf(line, BOUNDARY_BYTES, "-----%s %s-----", edge, label);
 }
 
-/* Copies all but white space and, from UTF-16, the zero bytes. `to` may be `from`. */
-static size_t squeeze(char *to, const char *from, size_t size)
+size_t rr_armour_squeeze(char *to, const char *from, size_t size)
 {
     const bool utf16 = size >= 2 && (!memcmp(from, "\xff\xfe", 2) || !memcmp(from, "\xfe\xff", 2));
     size_t kept = 0;
 
     for (size_t i = 0; i < size; i++) {
-        if (from[i] ? !strchr(" \t\r\n", from[i]) : !utf16)
+        /* Web pages indent with U+00A0. */
+        if (from[i] ? !strchr(" \t\r\n\xc2\xa0", from[i]) : !utf16)
             to[kept++] = from[i];
     }
     return kept;
 }
 
 /* Base64 has spare bits, and libcrypto ignores them; only what encodes back to itself passes. */
-static bool decode_base64(uint8_t *content, size_t capacity, size_t *size, const char *text,
-                          size_t length)
+bool rr_armour_decode(uint8_t *content, size_t capacity, size_t *size, const char *text,
+                      size_t length)
 {
     *size = 0;
     for (; length >= GROUP_CHARACTERS; text += GROUP_CHARACTERS, length -= GROUP_CHARACTERS) {
@@ -57,8 +57,9 @@ static enum rr_armour_result decode_block(void *content, size_t capacity, size_t
 {
     char begin[BOUNDARY_BYTES];
     char end[BOUNDARY_BYTES];
-    const size_t begin_length = squeeze(begin, begin, format_boundary(begin, "BEGIN", label));
-    const size_t end_length = squeeze(end, end, format_boundary(end, "END", label));
+    const size_t begin_length =
+        rr_armour_squeeze(begin, begin, format_boundary(begin, "BEGIN", label));
+    const size_t end_length = rr_armour_squeeze(end, end, format_boundary(end, "END", label));
     const char *body = memmem(text, length, begin, begin_length);
 
     if (!body)
@@ -71,7 +72,7 @@ static enum rr_armour_result decode_block(void *content, size_t capacity, size_t
     const char *body_end = memmem(body, length, end, end_length);
     if (!body_end)
         return RR_ARMOUR_TRUNCATED;
-    return decode_base64(content, capacity, size, body, (size_t)(body_end - body))
+    return rr_armour_decode(content, capacity, size, body, (size_t)(body_end - body))
                ? RR_ARMOUR_OK
                : RR_ARMOUR_DAMAGED;
 }
@@ -84,7 +85,7 @@ enum rr_armour_result rr_dearmour(void *content, size_t capacity, size_t *size, 
     if (!squeezed)
         return RR_ARMOUR_NO_MEMORY;
 
-    const size_t length = squeeze(squeezed, (const char *)text, text_size);
+    const size_t length = rr_armour_squeeze(squeezed, (const char *)text, text_size);
     const enum rr_armour_result result =
         decode_block(content, capacity, size, squeezed, length, label);
 

@@ -5,6 +5,8 @@
 
 #include <regrsa.h>
 
+#include <stdbool.h>
+
 enum rr_armour_result {
     RR_ARMOUR_OK,
     RR_ARMOUR_ABSENT,
@@ -21,6 +23,13 @@ enum rr_armour_result {
  */
 enum rr_armour_result rr_dearmour(void *content, size_t capacity, size_t *size, const uint8_t *text,
                                   size_t text_size, const char *label);
+
+/* Copies all but white space and, from UTF-16, the zero bytes. `to` may be `from`. */
+size_t rr_armour_squeeze(char *to, const char *from, size_t size);
+
+/* Decodes squeezed base64, with `capacity` and *size as above. */
+bool rr_armour_decode(uint8_t *content, size_t capacity, size_t *size, const char *text,
+                      size_t length);
 
 /* Reports a result other than OK and ABSENT. `what` is the file's kind: "the vault". */
 regrsa_status rr_report_armour(enum rr_armour_result result, const char *what);

@@ -178,10 +178,17 @@ regrsa_status regrsa_config_set_passphrase_callback(regrsa_config *config,
 
 static regrsa_status read_passphrase_file(struct rr_passphrase *passphrase, const char *path)
 {
+    static const uint8_t byte_order_mark[] = {0xef, 0xbb, 0xbf};
     char *text = passphrase->bytes;
     size_t length = 0;
 
-    RR_TRY(rr_read_up_to(text, sizeof(passphrase->bytes), &length, path, "the passphrase file"));
+    RR_TRY(rr_read_up_to(text, sizeof(passphrase->bytes), &length,
+                         strcmp(path, "-") == 0 ? "/dev/stdin" : path, "the passphrase file"));
+    if (length >= sizeof(byte_order_mark) &&
+        !memcmp(text, byte_order_mark, sizeof(byte_order_mark))) {
+        length -= sizeof(byte_order_mark);
+        memmove(text, text + sizeof(byte_order_mark), length);
+    }
     if (length > 0 && text[length - 1] == '\n')
         length -= length > 1 && text[length - 2] == '\r' ? 2 : 1;
     passphrase->length = length;

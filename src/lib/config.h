@@ -9,7 +9,7 @@
 
 struct rr_passphrase {
     size_t length;
-    char bytes[REGRSA_MAX_PASSPHRASE_SIZE + 3]; /* CRLF, and a byte to notice excess by */
+    char bytes[REGRSA_MAX_PASSPHRASE_SIZE + 6]; /* a BOM, CRLF, and a byte to notice excess by */
 };
 
 /* Call this inside rr_confine(), with `passphrase` on the stack. */

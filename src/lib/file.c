@@ -16,7 +16,9 @@
 regrsa_status rr_read_up_to(void *buffer, size_t capacity, size_t *size, const char *path,
                             const char *what)
 {
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    /* Opening /dev/stdin anew fails for a socket, and for another user's pipe. */
+    const int file = strcmp(path, "/dev/stdin") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                     : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     ssize_t got = file < 0 ? -1 : 1;
 
     for (*size = 0; got > 0 && *size < capacity;) {

@@ -157,8 +157,10 @@ regrsa_status rr_vault_file_unwrap(const struct rr_vault_file *file, struct rr_m
     const regrsa_status status =
         rr_open_record(file, HEADER_BYTES, key, RR_MASTER_KEY_BYTES, wrapping_key);
     if (status == REGRSA_ERR_ALTERED)
-        return rr_fail(REGRSA_ERR_PASSPHRASE, "wrong passphrase for the vault \"%s\"",
-                       regrsa_config_get(config, REGRSA_SETTING_VAULT));
+        return rr_fail_hint(REGRSA_ERR_PASSPHRASE,
+                            "a passphrase file counts whole, but for one final line ending",
+                            "wrong passphrase for the vault \"%s\"",
+                            regrsa_config_get(config, REGRSA_SETTING_VAULT));
     master->key = key;
     memcpy(master->vault_id, file->vault_id, RR_VAULT_ID_BYTES);
     memcpy(master->check_value, file->check_value, RR_BLOCK_BYTES);
