@@ -3,65 +3,46 @@
 
 import os
 import random
-import secrets
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 import unittest
-from pathlib import Path
 
 import key_secrets
 from memscan import Scanner
+from support import SKIPPED, Vault, count
 
-FULL = os.environ.get("REGRSA_TEST_FULL") == "1"
-SCANS = 200 if FULL else 6
+SCANS = count(6, 200)
 SIZES = (2048, 3072, 4096)
-SKIPPED = 77
 
 
 class Key:
     """A fresh key, clear and sealed, with an input and a scanner for both."""
 
-    def __init__(self, directory, bits, passphrase):
-        self.clear, self.sealed = directory / f"{bits}.pem", directory / f"{bits}.sealed"
-        key_secrets.openssl("genrsa", "-out", self.clear, str(bits))
-        regrsa("import", self.clear, "-o", self.sealed)
+    def __init__(self, vault, bits):
+        self.clear, self.sealed = vault.new_key(str(bits), bits)
         value = random.Random(bits).getrandbits(bits - 1)
         p, q, d = key_secrets.read_clear_key(self.clear)
         self.input, self.result = f"{value:0{bits // 4}x}", pow(value, d, p * q)
         self.scanner = Scanner(
-            sealed_keys=[self.sealed],
-            vault=os.environ["REGRSA_VAULT"],
-            passphrase=passphrase,
-            inputs=[value],
+            sealed_keys=[self.sealed], vault=vault.path, passphrase=vault.passphrase, inputs=[value]
         )
-
-
-def regrsa(*args):
-    subprocess.run([os.environ["RR_CLI"], *args], check=True, capture_output=True)
 
 
 class ProcessScanTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        scratch = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(scratch.cleanup)
-        directory = Path(scratch.name)
-        passphrase = secrets.token_urlsafe(24).encode()
-        (directory / "passphrase").write_bytes(passphrase + b"\n")
-        os.environ["REGRSA_BACKEND"] = "process"
-        os.environ["REGRSA_VAULT"] = str(directory / "vault")
-        os.environ["REGRSA_PASSPHRASE_FILE"] = str(directory / "passphrase")
-        regrsa("init", "--kdf-memory", "1")
-        cls.keys = {bits: Key(directory, bits, passphrase) for bits in SIZES}
+        cls.vault = Vault()
+        cls.addClassCleanup(cls.vault.close)
+        cls.keys = {bits: Key(cls.vault, bits) for bits in SIZES}
 
     def scans(self, key, library="regrsa", option=None, program="RR_SIGNER"):
         """Scans a signer SCANS times, by turns running and stopped."""
         path = key.sealed if library == "regrsa" else key.clear
         command = [os.environ[program], library, path, key.input, *filter(None, [option])]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as signer:
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, env=self.vault.env, stdin=pipe, stdout=pipe) as signer:
             greeting = signer.stdout.readline()
             if not greeting and signer.wait() == SKIPPED:
                 self.skipTest("this kernel has no seccomp filters")
