@@ -29,8 +29,8 @@ class GuestError(Exception):
 class SerialLine:
     """Reads all the time, so that a talkative guest never stalls."""
 
-    def __init__(self) -> None:
-        self._socket, self.guest_end = socket.socketpair()
+    def __init__(self, connection: socket.socket | None = None) -> None:
+        self._socket, self.guest_end = (connection, None) if connection else socket.socketpair()
         self._changed = threading.Condition()
         self._closed = False
         self._consumed = 0
@@ -119,7 +119,7 @@ class Guest:
             "-display": "none",
             "-virtfs": "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
             "-kernel": str(self.kernel.image),
-            "-initrd": str(_make_initramfs(self.kernel, directory)),
+            "-initrd": str(make_initramfs(self.kernel, directory)),
             "-append": f"console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests {options}",
             "-mon": "chardev=monitor,mode=control",
         }
@@ -210,7 +210,7 @@ class Guest:
             self.qmp("cont")
 
 
-def _make_initramfs(kernel: Kernel, directory: Path) -> Path:
+def make_initramfs(kernel: Kernel, directory: Path) -> Path:
     root = directory / "initramfs"
     for name in ("bin", "modules"):
         (root / name).mkdir(parents=True)
