@@ -1,7 +1,5 @@
 find_package(zydis REQUIRED)
 find_library(LIBDW dw REQUIRED)
-find_library(LIBGMP gmp REQUIRED)
-find_library(LIBGMPXX gmpxx REQUIRED)
 
 # Optimised in every build type: these run billions of instructions.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O2;-g1;-maes;-mpclmul;-mssse3>")
@@ -27,7 +25,7 @@ add_executable(checker_test
                leaks/keystreams.cpp leaks/leak_checker.cpp leaks/taint.cpp subject.cpp
                faults_test.cpp leaks_test.cpp planted_leaks_test.cpp rules_test.cpp)
 target_link_libraries(checker_test PRIVATE
-                      regrsa_interpreter checker_kernel_engines checker_samples regrsa_static
-                      OpenSSL::Crypto ${LIBGMPXX} ${LIBGMP} GTest::gtest_main)
-gtest_discover_tests(checker_test NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                      regrsa_interpreter checker_kernel_engines checker_samples regrsa_test_support
+                      GTest::gtest_main)
+gtest_discover_tests(checker_test TEST_PREFIX checker. NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS checker TIMEOUT 3600)

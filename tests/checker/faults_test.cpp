@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Flips bits all through operations of every engine and size class.
-#include "engine_test.h"
 #include "faults/injector.h"
+#include "interpreted_test.h"
 
 #include <iostream>
 
@@ -41,12 +41,10 @@ Tally inject_many(Injector &injector, Target target, unsigned count)
 // Larger classes share the code and cost far more, so they get fewer.
 unsigned fault_count(unsigned bits)
 {
-    const unsigned full = bits == class_bits[0] ? 10'000 : 2'000;
-
-    return is_full_run() ? full : full / (bits == class_bits[0] ? 40 : 100);
+    return bits == class_bits[0] ? support::count(250, 10'000) : support::count(20, 2'000);
 }
 
-using InterpretedFaults = EngineTest;
+using InterpretedFaults = InterpretedTest;
 
 TEST_P(InterpretedFaults, ReleaseNoWrongResult)
 {
@@ -63,7 +61,7 @@ TEST_P(InterpretedFaults, ReleaseNoWrongResult)
             std::cout << 2 * bits << " bits, " << count << " faults in " << share.name << ": "
                       << tally[Effect::RightAnswer] << " right, " << tally[Effect::Error]
                       << " errors, " << tally[Effect::Crash] << " crashes, "
-                      << tally[Effect::LateFlip] << " wrong after the check\n";
+                      << tally[Effect::LateFlip] << " wrong after the check" << std::endl;
         }
     }
 }
@@ -84,7 +82,7 @@ TEST_P(InterpretedFaults, DiscloseTheKeyWithoutTheCheck)
     }
 }
 
-INSTANTIATE_FOR_EVERY_ENGINE(InterpretedFaults);
+FOR_EVERY_ENGINE(InterpretedFaults);
 
 } // namespace
 } // namespace checker

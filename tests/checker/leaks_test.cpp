@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Follows whole operations of every engine, in its user and kernel builds, under the leak checker.
-#include "engine_test.h"
+#include "interpreted_test.h"
 #include "leaks/leak_checker.h"
 
 #include <cstring>
@@ -80,7 +80,7 @@ public:
     // Each error fails exactly one of the checks.
     void trace_failed_checks(Subject &subject, uint32_t last_step)
     {
-        for (const mpz_class &error : {subject.n, subject.p, subject.q}) {
+        for (const Number &error : {subject.n, subject.p, subject.q}) {
             bool tampered = false;
 
             expect_fault(subject, [&](const Step &step) {
@@ -165,7 +165,7 @@ void check_build(const rr_engine &engine, const rr_engine &build)
             EXPECT_LE(traces.checker.statistics.longest_secret_gpr_run, master_key_transit);
         }
         traces.trace_failed_checks(subject, last_step);
-        for (const mpz_class &e : {mpz_class(3), longest_exponent()}) {
+        for (const Number &e : {Number(3), longest_exponent()}) {
             Subject other(bits, bits, e);
 
             traces.trace_operation(other, is_full_run(), true);
@@ -178,7 +178,7 @@ void check_build(const rr_engine &engine, const rr_engine &build)
         ADD_FAILURE() << Violation(address, "no trace reached this instruction").what();
 }
 
-using InterpretedEngine = EngineTest;
+using InterpretedEngine = InterpretedTest;
 
 TEST_P(InterpretedEngine, LeaksNothingInUserBuild)
 {
@@ -214,7 +214,7 @@ TEST_P(InterpretedEngine, SurvivesAbandonedSteps)
         Traces traces(engine, build);
         Subject subject(bits, bits, 65537);
         const uint32_t last_step = traces.trace_operation(subject, true, true);
-        const uint64_t abandoned = traces.trace_abandoned_steps(subject, is_full_run() ? 16 : 8);
+        const uint64_t abandoned = traces.trace_abandoned_steps(subject, support::count(8, 16));
 
         std::cout << 2 * bits << " bits, interpreted: " << abandoned << " steps abandoned\n";
         EXPECT_GT(abandoned, last_step);
@@ -242,7 +242,7 @@ TEST_P(InterpretedEngine, AgreesWithTheCpuAfterEveryStep)
     }
 }
 
-INSTANTIATE_FOR_EVERY_ENGINE(InterpretedEngine);
+FOR_EVERY_ENGINE(InterpretedEngine);
 
 } // namespace
 } // namespace checker

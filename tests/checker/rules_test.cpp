@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Holds the interpreter's rules against the CPU.
-#include "interpreter/machine.h"
+#include "interpreter/runner.h"
 
 #include <algorithm>
 #include <cstring>
@@ -84,15 +84,15 @@ void compare_samples(const char *first, const char *end, bool with_avx512)
 
 TEST(Rules, AgreeWithTheCpu)
 {
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("adx"))
-        GTEST_SKIP() << "this CPU lacks AVX2 or ADX";
+    if (const char *feature = rr_engine_missing_feature(rr_engine_named("mulx")))
+        GTEST_SKIP() << "this CPU lacks " << feature;
     compare_samples("rr_samples", "rr_avx512_samples", false);
 }
 
 TEST(Rules, AgreeWithTheCpuOnAvx512)
 {
-    if (!__builtin_cpu_supports("avx512ifma") || !__builtin_cpu_supports("vaes"))
-        GTEST_SKIP() << "this CPU lacks AVX-512 IFMA or VAES";
+    if (const char *feature = rr_engine_missing_feature(rr_engine_named("ifma")))
+        GTEST_SKIP() << "this CPU lacks " << feature;
     compare_samples("rr_avx512_samples", "rr_samples_end", true);
 }
 

@@ -3,58 +3,53 @@
 #pragma once
 
 #include "interpreter/runner.h"
-
-#include <gmpxx.h>
+#include "support/rsa_key.h"
 
 namespace checker
 {
 
-using Bytes = std::vector<uint8_t>;
+using support::Bytes;
+using support::Number;
 
 // The length of each size class's primes.
 constexpr std::array<unsigned, 3> class_bits = {1024, 1536, 2048};
 
 // A public exponent of 256 bits, the most there can be, with ones and zeros throughout.
-mpz_class longest_exponent();
+Number longest_exponent();
 
-Bytes to_little_endian(const mpz_class &value, size_t size);
+Bytes to_little_endian(const Number &value, size_t size);
 
 // On the CPU if it can run the engine, and otherwise interpreted. Nothing is checked.
 rr_outcome run_fastest(const rr_engine &engine, const Step &step);
 
-class Subject
+class Subject : public support::RsaKey
 {
 public:
     // The public exponent is 3, 65537 or the longest.
-    Subject(unsigned p_bits, unsigned q_bits, mpz_class public_exponent, unsigned seed = 0);
+    Subject(unsigned p_bits, unsigned q_bits, const Number &public_exponent, unsigned seed = 0);
 
-    mpz_class p, q, n, e, d;
-    mpz_class m; // small enough that m + n fits the size class
-    mpz_class c;
+    Number m; // small enough that m + n fits the size class
+    Number c;
     MasterKey master_key{};
     Bytes sealed_key;
     rr_work work{};
 
     // Asks for c^d from a zeroed rr_work, and keeps what the caller gets.
     rr_status run(const Runner &runner, bool with_rejection_key = true);
-    mpz_class output;
+    Number output;
     Bytes rejection_output;
 
     const rr_key *key() const { return reinterpret_cast<const rr_key *>(sealed_key.data()); }
     size_t result_bytes() const { return 2 * size_t{key()->prime_bytes}; }
-    mpz_class encrypt(const mpz_class &message) const;
     Bytes rejection_key() const;
     std::vector<Bytes> secrets() const;
 
     // Whether the running operation has written all of rr_work.sealed_result.
     bool result_is_sealed() const;
-    void replace_sealed_result(const mpz_class &replacement);
+    void replace_sealed_result(const Number &replacement);
 
 private:
-    Bytes to_big_endian(const mpz_class &value) const;
     Bytes hash_of_d() const;
-    std::vector<std::pair<const char *, mpz_class>> private_integers() const;
-    void seal();
 };
 
 } // namespace checker

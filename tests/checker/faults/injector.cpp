@@ -140,12 +140,12 @@ bool Injector::is_late(const Fault &fault) const
 // The attacks of Boneh, DeMillo and Lipton and of Lenstra, then a search for the key itself.
 bool Injector::discloses_key() const
 {
-    const mpz_class &output = subject.output;
+    const Number &output = subject.output;
     std::vector<uint8_t> released = to_little_endian(output, subject.result_bytes());
 
-    for (const mpz_class &clue :
-         {output, mpz_class(output - subject.m), mpz_class(subject.encrypt(output) - subject.c)}) {
-        const mpz_class divisor = gcd(clue, subject.n);
+    for (const Number &clue :
+         {output, output - subject.m, power(output, subject.e, subject.n) - subject.c}) {
+        const Number divisor = gcd(clue % subject.n, subject.n);
 
         if (divisor != 1 && divisor != subject.n)
             return true;

@@ -35,11 +35,11 @@ private:
     std::bitset<1 << 16> endings; // spares nearly every look-up
 };
 
-void add_limbs(Limbs &limbs, const mpz_class &value)
+void add_limbs(Limbs &limbs, const Number &value)
 {
     for (const unsigned bits : {64, 52}) {
-        for (mpz_class rest = value; rest != 0; rest >>= bits) {
-            const uint64_t limb = rest.get_ui() & limb_mask;
+        for (Number rest = value; rest != 0; rest = rest / (Number(1) << bits)) {
+            const uint64_t limb = BN_get_word((rest % (limb_mask + 1)).get());
 
             if (limb >> 40) // a short one could be anything
                 limbs.insert(limb);
@@ -48,13 +48,13 @@ void add_limbs(Limbs &limbs, const mpz_class &value)
 }
 
 // An engine may scale a residue by its Montgomery radix, and leave it a few primes too large.
-void add_residue(Limbs &limbs, const mpz_class &value, const mpz_class &prime, unsigned prime_bits)
+void add_residue(Limbs &limbs, const Number &value, const Number &prime, unsigned prime_bits)
 {
     const unsigned in_52s = (prime_bits / 52 + 1) * 52;
 
     for (const unsigned radix_bits : {0U, prime_bits, in_52s, in_52s + 52}) {
         for (int excess = 0; excess < 4; excess++)
-            add_limbs(limbs, (value << radix_bits) % prime + excess * prime);
+            add_limbs(limbs, (value << radix_bits) % prime + prime * excess);
     }
 }
 
@@ -65,7 +65,7 @@ public:
     {
         const unsigned bits = 8 * subject.key()->prime_bytes;
 
-        for (const mpz_class &prime : {subject.p, subject.q}) {
+        for (const Number &prime : {subject.p, subject.q}) {
             add_residue(residue_limbs, subject.c, prime, bits);
             add_residue(recombination_limbs, subject.m, prime, bits);
         }

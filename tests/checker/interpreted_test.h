@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// A fixture for FOR_EVERY_ENGINE whose tests interpret the engine, and so need not be skipped on a
+// CPU that cannot run it.
+#pragma once
+
+#include "subject.h"
+#include "support/engine_test.h"
+
+namespace checker
+{
+
+inline bool is_full_run()
+{
+    return support::count(false, true);
+}
+
+// For the checks that repeat others' work: every size class in a full run, else the smallest.
+inline std::span<const unsigned> affordable_classes()
+{
+    return std::span(class_bits).first(support::count(1, class_bits.size()));
+}
+
+class InterpretedTest : public testing::TestWithParam<std::string>
+{
+protected:
+    const rr_engine &engine = *rr_engine_named(GetParam().c_str());
+};
+
+} // namespace checker
