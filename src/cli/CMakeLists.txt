@@ -19,3 +19,7 @@ if(NOT CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND NOT CMAKE_INSTALL_RPATH)
 endif()
 
 install(TARGETS regrsa_cli)
+install(FILES man/regrsa.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES man/libregrsa.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME regrsa)

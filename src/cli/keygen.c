@@ -29,7 +29,7 @@ static enum rr_exit run(const struct rr_call *call)
     unsigned int bits = DEFAULT_BITS, calls = 0;
     size_t size = 0;
 
-    if (!rr_option_number(call, "bits", &bits, REGRSA_MIN_BITS, REGRSA_MAX_BITS))
+    if (!rr_option_bits(call, &bits))
         return RR_EXIT_USAGE;
     if (!rr_output_check(call, NULL))
         return RR_EXIT_FAILURE;
@@ -53,9 +53,7 @@ const struct rr_command rr_command_keygen = {
     .options =
         (const struct rr_option[]){
             RR_OPTION_SEALED_OUTPUT,
-            {.name = "bits",
-             .value = "N",
-             .help = "the modulus's size, 1024 to 4096; default 2048"},
+            {.name = "bits", .value = "N", .help = "the size: even, 1024 to 4096; default 2048"},
             RR_OPTION_FORCE,
             {0},
         },

@@ -13,40 +13,18 @@
 #include <string.h>
 #include <unistd.h>
 
-#define TOO_LONG "%s is longer than the limit of %zu bytes"
-
-static struct source {
+static const struct source {
     const char *option, *noun, *prompt;
-    bool is_standard_input;
 } sources[] = {
-    [REGRSA_PASSPHRASE_VAULT] = {"passphrase-file", "the vault's passphrase",
-                                 "Vault passphrase: ", false},
+    [REGRSA_PASSPHRASE_VAULT] = {"passphrase-file", "the vault's passphrase", "Vault passphrase: "},
     [REGRSA_PASSPHRASE_NEW] = {"new-passphrase-file", "the new passphrase",
-                               "New vault passphrase: ", false},
+                               "New vault passphrase: "},
     [REGRSA_PASSPHRASE_KEY_FILE] = {"key-passphrase-file", "the key file's passphrase",
-                                    "Key file passphrase: ", false},
+                                    "Key file passphrase: "},
     [REGRSA_PASSPHRASE_EXPORT] = {"export-passphrase-file", "the exported key's passphrase",
-                                  "Exported key's passphrase: ", false},
+                                  "Exported key's passphrase: "},
 };
 enum { ROLE_END = sizeof sources / sizeof *sources };
-
-static bool read_piped(const struct source *source, char *buffer, size_t capacity, size_t *length)
-{
-    struct rr_bytes piped;
-
-    if (!rr_read_file(&piped, "-", capacity + strlen("\r\n")))
-        return false;
-    size_t size = piped.size;
-    if (size > 0 && piped.data[size - 1] == '\n')
-        size -= size > 1 && piped.data[size - 2] == '\r' ? 2 : 1;
-    bool fits = size <= capacity || rr_refuse(NULL, TOO_LONG, source->noun, capacity);
-    if (fits) {
-        memcpy(buffer, piped.data, size);
-        *length = size;
-    }
-    rr_bytes_free(&piped);
-    return fits;
-}
 
 static bool read_typed(int terminal, const struct source *source, const char *prompt, char *buffer,
                        size_t capacity, size_t *length)
@@ -57,7 +35,7 @@ static bool read_typed(int terminal, const struct source *source, const char *pr
     case RR_TYPED_NOTHING:
         return rr_refuse(NULL, "%s was not entered", source->noun);
     case RR_TYPED_TOO_MUCH:
-        return rr_refuse(NULL, TOO_LONG, source->noun, capacity);
+        return rr_refuse(NULL, "%s is longer than the limit of %zu bytes", source->noun, capacity);
     case RR_TYPED_ERROR:
         return rr_refuse_errno("cannot read %s from the terminal", source->noun);
     default:
@@ -99,13 +77,8 @@ static bool ask(const struct source *source, char *buffer, size_t capacity, size
 static regrsa_status supply(void *user, char *buffer, size_t capacity, size_t *length,
                             regrsa_passphrase_role role, int is_new)
 {
-    const struct source *source = &sources[role];
-    bool supplied = source->is_standard_input && !isatty(STDIN_FILENO)
-                        ? read_piped(source, buffer, capacity, length)
-                        : ask(source, buffer, capacity, length, is_new);
-
     (void)user;
-    return supplied ? REGRSA_OK : REGRSA_ERR_CANCELLED;
+    return ask(&sources[role], buffer, capacity, length, is_new) ? REGRSA_OK : REGRSA_ERR_CANCELLED;
 }
 
 bool rr_passphrase_configure(struct rr_call *call)
@@ -119,15 +92,15 @@ bool rr_passphrase_configure(struct rr_call *call)
             continue;
         if (!rr_reserve_input(call, path))
             return false;
-        sources[role].is_standard_input = rr_is_standard_input(path);
-        if (!sources[role].is_standard_input &&
-            !rr_check(regrsa_config_set_passphrase_file(call->config, role, path), "--%s",
-                      sources[role].option))
+        /* Reading a terminal as a file would echo the passphrase, so ask instead. */
+        if (rr_is_standard_input(path) && isatty(STDIN_FILENO)) {
+            if (role == REGRSA_PASSPHRASE_VAULT)
+                unsetenv("REGRSA_PASSPHRASE_FILE");
+        } else if (!rr_check(regrsa_config_set_passphrase_file(call->config, role, path), "--%s",
+                             sources[role].option)) {
             return false;
+        }
     }
-    /* The library would prefer that file to the callback. */
-    if (sources[REGRSA_PASSPHRASE_VAULT].is_standard_input)
-        unsetenv("REGRSA_PASSPHRASE_FILE");
     return rr_check(regrsa_config_set_passphrase_callback(call->config, supply, NULL),
                     "cannot ask for passphrases");
 }

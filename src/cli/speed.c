@@ -122,8 +122,6 @@ static bool compare_with_openssl(struct measurement *m, regrsa_config *config)
         make_signers(signers, m->threads, clear) &&
         take_turns(m, &(struct rr_job){sign_sealed, sealed}, &(struct rr_job){sign_clear, signers});
 
-    if (measured)
-        m->bits = regrsa_public_key_bits(regrsa_key_public(sealed));
     for (unsigned int i = 0; i < m->threads; i++)
         EVP_PKEY_CTX_free(signers[i]);
     EVP_PKEY_free(clear);
@@ -194,7 +192,7 @@ static bool parse_subject(const struct rr_call *call, const char *key_path, unsi
         return rr_reserve_input(call, key_path);
     if (backend && strcmp(backend, "kernel") == 0)
         return rr_refuse_usage(call, "the kernel backend takes only keys of its vault; give -k");
-    return rr_option_number(call, "bits", bits, REGRSA_MIN_BITS, REGRSA_MAX_BITS);
+    return rr_option_bits(call, bits);
 }
 
 static enum rr_exit run(const struct rr_call *call)

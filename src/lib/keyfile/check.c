@@ -46,15 +46,24 @@ static bool are_inverses(struct scratch *s, const BIGNUM *a, const BIGNUM *b, co
     return computed(s, BN_mod_mul(s->value, a, b, modulus, s->pool)) && BN_is_one(s->value);
 }
 
-/* One Fermat test, which finds a mistake; whoever forges a key can as well publish it. */
+/*
+ * One Fermat test, which finds a mistake; whoever forges a key can as well publish it. The power is
+ * taken mod n, because libcrypto would leave a prime's Montgomery constant in freed memory.
+ */
+static bool seems_prime(struct scratch *s, const BIGNUM *factor, const BIGNUM *n)
+{
+    return computed(s,
+                    BN_set_word(s->value, 2) &&
+                        BN_mod_exp_mont_consttime(s->value, s->value, s->order, n, s->pool, NULL) &&
+                        BN_mod(s->value, s->value, factor, s->pool)) &&
+           BN_is_one(s->value);
+}
+
 static const char *prime_defect(struct scratch *s, const rr_rsa_numbers *key, const BIGNUM *prime,
                                 const BIGNUM *exponent)
 {
-    if (!BN_is_odd(prime) || BN_is_one(prime) ||
-        !computed(
-            s, BN_sub(s->order, prime, BN_value_one()) && BN_set_word(s->value, 2) &&
-                   BN_mod_exp_mont_consttime(s->value, s->value, s->order, prime, s->pool, NULL)) ||
-        !BN_is_one(s->value))
+    if (!computed(s, BN_sub(s->order, prime, BN_value_one())) || !BN_is_odd(key->n) ||
+        !seems_prime(s, prime, key->n))
         return "a factor of the modulus is not an odd prime";
     if (!are_inverses(s, key->e, key->d, s->order))
         return "the private exponent does not match the public one";
@@ -105,7 +114,6 @@ static regrsa_status check_consistency(const rr_rsa_numbers *key)
 
 regrsa_status rr_numbers_check(const rr_rsa_numbers *numbers)
 {
-    regrsa_status status = check_sizes(numbers);
-
-    return status == REGRSA_OK ? check_consistency(numbers) : status;
+    RR_TRY(check_sizes(numbers));
+    return check_consistency(numbers);
 }

@@ -46,10 +46,39 @@ static regrsa_status refuse(const uint8_t *der, size_t size)
     return status;
 }
 
+static bool is_private_key(const uint8_t *der, size_t size)
+{
+    rr_rsa_numbers *numbers = rr_numbers_parse(der, size);
+    bool is_pkcs1 = numbers != NULL;
+
+    rr_numbers_free(numbers);
+    return is_pkcs1 || parses_as(ASN1_ITEM_rptr(PKCS8_PRIV_KEY_INFO), der, size) ||
+           parses_as(ASN1_ITEM_rptr(X509_SIG), der, size) ||
+           parses_as(ASN1_ITEM_rptr(PKCS12), der, size);
+}
+
+/* Files can be joined with cat; the parsers stop after the first. */
+static bool has_a_later_key(const uint8_t *der, size_t size)
+{
+    const uint8_t *end = der + size;
+    int tag, tag_class;
+    long length;
+
+    while (der < end &&
+           ASN1_get_object(&der, &length, &tag, &tag_class, end - der) == V_ASN1_CONSTRUCTED) {
+        der += length;
+        if (is_private_key(der, (size_t)(end - der)))
+            return true;
+    }
+    return false;
+}
+
 regrsa_status rr_read_der(struct rr_reader *reader, const uint8_t *der, size_t size)
 {
     regrsa_status status;
 
+    if (has_a_later_key(der, size) && is_private_key(der, size))
+        return rr_refuse_several_keys();
     reader->numbers = rr_numbers_parse(der, size);
     if (reader->numbers)
         return REGRSA_OK;

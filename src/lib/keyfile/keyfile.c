@@ -13,9 +13,6 @@ regrsa_status rr_keyfile_read(EVP_PKEY **key, OSSL_LIB_CTX *context, const uint8
     struct rr_reader reader = {.ask = ask, .user = user};
 
     *key = NULL;
-    if (size > REGRSA_MAX_FILE_SIZE)
-        return rr_fail_hint(REGRSA_ERR_LIMIT, "give a file that holds only the key",
-                            "it is larger than the limit of 1 MiB for a key file");
     if (size == 0)
         return rr_refuse_unknown(file, size);
 

@@ -104,10 +104,8 @@ regrsa_status rr_read_openssh(struct rr_reader *reader, uint8_t *data, size_t si
         if (strcmp(kdf, "bcrypt") != 0 || encryption.rounds == 0)
             return rr_refuse_damaged("OpenSSH");
 
-        regrsa_status status = rr_openssh_decrypt(reader, data + (private_part.data - data),
-                                                  private_part.size, &encryption);
-        if (status != REGRSA_OK)
-            return status;
+        uint8_t *writable = data + (private_part.data - data);
+        RR_TRY(rr_openssh_decrypt(reader, writable, private_part.size, &encryption));
     }
     return read_private_part(reader, private_part, encrypted);
 }

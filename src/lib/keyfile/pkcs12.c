@@ -21,9 +21,7 @@ static regrsa_status find_passphrase(struct rr_reader *reader, PKCS12 *bundle)
         if (reader->has_passphrase)
             return REGRSA_OK;
     }
-    regrsa_status status = rr_reader_ask(reader);
-    if (status != REGRSA_OK)
-        return status;
+    RR_TRY(rr_reader_ask(reader));
     ERR_clear_error();
     return mac_matches(bundle, reader) ? REGRSA_OK : rr_refuse_undecrypted();
 }
@@ -52,12 +50,9 @@ static regrsa_status read_bags(struct rr_reader *reader, const STACK_OF(PKCS12_S
 static regrsa_status read_safe(struct rr_reader *reader, PKCS7 *safe)
 {
     STACK_OF(PKCS12_SAFEBAG) * bags;
-    regrsa_status status;
 
     if (PKCS7_type_is_encrypted(safe)) {
-        status = rr_reader_ask(reader);
-        if (status != REGRSA_OK)
-            return status;
+        RR_TRY(rr_reader_ask(reader));
         ERR_clear_error();
         bags = PKCS12_unpack_p7encdata(safe, reader->passphrase, (int)reader->passphrase_length);
         if (!bags)
@@ -67,7 +62,7 @@ static regrsa_status read_safe(struct rr_reader *reader, PKCS7 *safe)
         if (!bags)
             return rr_refuse_damaged("PKCS#12");
     }
-    status = read_bags(reader, bags);
+    regrsa_status status = read_bags(reader, bags);
     sk_PKCS12_SAFEBAG_pop_free(bags, PKCS12_SAFEBAG_free);
     return status;
 }

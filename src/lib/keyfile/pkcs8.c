@@ -94,16 +94,13 @@ regrsa_status rr_read_pkcs8(struct rr_reader *reader, const PKCS8_PRIV_KEY_INFO 
 
 regrsa_status rr_read_encrypted_pkcs8(struct rr_reader *reader, const X509_SIG *encrypted)
 {
-    regrsa_status status = rr_reader_ask(reader);
-
-    if (status != REGRSA_OK)
-        return status;
+    RR_TRY(rr_reader_ask(reader));
     ERR_clear_error();
     PKCS8_PRIV_KEY_INFO *info =
         PKCS8_decrypt(encrypted, reader->passphrase, (int)reader->passphrase_length);
     if (!info)
         return rr_refuse_undecrypted();
-    status = rr_read_pkcs8(reader, info);
+    regrsa_status status = rr_read_pkcs8(reader, info);
     PKCS8_PRIV_KEY_INFO_free(info);
     return status;
 }

@@ -95,10 +95,6 @@ regrsa_status rr_refuse_unknown(const uint8_t *file, size_t size)
         if (memmem(file, size, row->mark, strlen(row->mark)))
             return rr_fail_hint(REGRSA_ERR_UNSUPPORTED, row->hint, "it holds %s", row->what);
     }
-    if (size >= 2 && (memcmp(file, "\xff\xfe", 2) == 0 || memcmp(file, "\xfe\xff", 2) == 0))
-        return rr_fail_hint(REGRSA_ERR_FORMAT,
-                            "save it as UTF-8, or convert it with \"iconv -f UTF-16 -t UTF-8\"",
-                            "it is UTF-16 text");
     if (size >= 2 && file[0] == (V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE) && file[1] >= 0x80)
         return rr_refuse_damaged("DER");
     return rr_fail_hint(REGRSA_ERR_FORMAT,
