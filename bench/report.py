@@ -134,7 +134,8 @@ def main() -> None:
     signing = "|".join(f"^{row['name']}$" for _, row in suite(rows, "sign"))
     if signing and "avx512ifma" in cpu["flags"].split():
         _, mulx_rows = run(args.program, args.pairs, signing, WITHOUT_IFMA)
-    errors = {key: row for key, row in (mulx_rows | rows).items() if row.get("error_occurred")}
+    every_row = [*rows.items(), *mulx_rows.items()]
+    errors = {key: row for key, row in every_row if row.get("error_occurred")}
 
     print(f"{cpu['model name']}, {context['num_cpus']} CPUs, {context['openssl']}.")
     print(f"Each ratio is the median (and quartiles) of {args.pairs} interleaved pairs.")
