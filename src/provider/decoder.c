@@ -14,9 +14,8 @@
 #include <string.h>
 
 #define BEGIN "-----BEGIN "
+#define OUR_BEGIN BEGIN REGRSA_SEALED_KEY_LABEL "-----"
 #define END "-----END "
-
-enum source { FROM_FILE, FROM_DECODER };
 
 struct block {
     uint8_t bytes[2 * REGRSA_MAX_ENCODED_SIZE]; /* with room for indentation and CRLF */
@@ -24,8 +23,14 @@ struct block {
 };
 
 /*
- * Why the key decoder last refused a key on this thread. OSSL_STORE discards that stage's errors
- * and reports "unsupported", so the armour decoder, whose errors it keeps, raises this again.
+ * The key decoder is also offered whatever a program hopes is DER, such as the first bytes of a PEM
+ * file. It reads only while the armour decoder is calling back on the same thread.
+ */
+static _Thread_local unsigned int handing_over;
+
+/*
+ * The verdict on the last sealed key that this thread read. OSSL_STORE discards the key decoder's
+ * errors and reports "unsupported", so the armour decoder, whose errors it keeps, raises it again.
  */
 static _Thread_local regrsa_status refusal;
 
@@ -55,10 +60,9 @@ static bool starts_with(const char *line, const char *boundary)
 /*
  * Consumes one PEM block, as OpenSSL's own decoder does: the caller goes on from wherever the last
  * decoder stopped. Keeps the block only if it is a sealed key. Too long a one is cut short, and so
- * refused as truncated. Text may precede the block only in a file, not in what claims to be DER.
+ * refused as truncated.
  */
-static void read_block(const struct rr_provider *provider, struct block *block, OSSL_CORE_BIO *in,
-                       enum source source)
+static void read_block(const struct rr_provider *provider, struct block *block, OSSL_CORE_BIO *in)
 {
     char line[256];
     bool inside = false;
@@ -70,13 +74,13 @@ static void read_block(const struct rr_provider *provider, struct block *block, 
 
         if (!inside && starts_with(line, BEGIN)) {
             inside = true;
-            ours = starts_with(line, BEGIN REGRSA_SEALED_KEY_LABEL "-----");
+            ours = starts_with(line, OUR_BEGIN);
         }
         if (ours && length <= sizeof(block->bytes) - block->length) {
             memcpy(block->bytes + block->length, line, length);
             block->length += length;
         }
-        if (inside ? starts_with(line, END) : source == FROM_DECODER)
+        if (inside && starts_with(line, END))
             break;
     }
     OPENSSL_cleanse(line, sizeof(line)); /* it may have held someone else's private key */
@@ -106,19 +110,21 @@ static int decode_armour(void *context, OSSL_CORE_BIO *in, int selection, OSSL_C
     (void)selection;
     (void)ask;
     (void)ask_argument;
-    read_block(provider, &block, in, FROM_FILE);
+    read_block(provider, &block, in);
     if (block.length == 0)
         return 1;
-    if (!RR_CHECK(provider, regrsa_public_key_parse(&public_key, block.bytes, block.length)))
+    refusal = regrsa_public_key_parse(&public_key, block.bytes, block.length);
+    if (!RR_CHECK(provider, refusal))
         return 0;
     const char *type = rr_pkey_type(public_key);
     regrsa_public_key_free(public_key);
 
-    refusal = REGRSA_OK;
     provider->set_error_mark(provider->core);
+    handing_over++;
     const int result = announce(
         type, OSSL_PARAM_construct_octet_string(OSSL_OBJECT_PARAM_DATA, block.bytes, block.length),
         callback, argument);
+    handing_over--;
     if (refusal == REGRSA_OK) {
         provider->clear_last_error_mark(provider->core);
         return result;
@@ -138,6 +144,21 @@ static bool load_private_half(struct rr_pkey *key, const struct block *block,
     return RR_CHECK(key->provider, refusal);
 }
 
+/*
+ * When a key fails to load, Apache tries the file as DER, and logs only the last few errors. The
+ * cause of the first failure would be lost if it were not repeated here.
+ */
+static int decline_der(const struct rr_provider *provider, OSSL_CORE_BIO *in)
+{
+    char start[sizeof(OUR_BEGIN)];
+
+    if (provider->bio_gets(in, start, sizeof(start)) <= 0 || !starts_with(start, OUR_BEGIN))
+        return 1;
+    if (refusal == REGRSA_OK)
+        return RR_RAISE(provider, REGRSA_ERR_FORMAT, "a sealed key is PEM, not DER");
+    return RR_RAISE(provider, refusal, "when last read as PEM; hint: run \"regrsa doctor\"");
+}
+
 static int decode_key(void *context, OSSL_CORE_BIO *in, int selection, OSSL_CALLBACK *callback,
                       void *argument, OSSL_PASSPHRASE_CALLBACK *ask, void *ask_argument)
 {
@@ -146,7 +167,9 @@ static int decode_key(void *context, OSSL_CORE_BIO *in, int selection, OSSL_CALL
     struct block block;
     regrsa_public_key *public_key;
 
-    read_block(provider, &block, in, FROM_DECODER);
+    if (!handing_over)
+        return decline_der(provider, in);
+    read_block(provider, &block, in);
     if (block.length == 0)
         return 1;
     if (!RR_CHECK(provider, regrsa_public_key_parse(&public_key, block.bytes, block.length)))
