@@ -5,16 +5,20 @@ add_executable(regrsa_cli
   input.c key.c output.c passphrase.c report.c sealing.c secrecy.c stopwatch.c terminal.c text.c
   throwaway.c
   # The commands
-  decrypt.c export.c import.c init.c keygen.c lock.c passwd.c pubkey.c sign.c speed.c status.c)
+  decrypt.c export.c import.c init.c keygen.c lock.c passwd.c pubkey.c sign.c speed.c status.c
+  doctor.c doctor_findings.c doctor_provider.c doctor_signing.c openssl_config.c)
 set_target_properties(regrsa_cli PROPERTIES OUTPUT_NAME regrsa)
 target_compile_definitions(regrsa_cli PRIVATE _GNU_SOURCE)
 target_link_libraries(regrsa_cli PRIVATE regrsa OpenSSL::Crypto Threads::Threads)
 # Binding a symbol lazily saves the vector registers, and any passphrase in them, on the stack.
 target_link_options(regrsa_cli PRIVATE LINKER:-z,now LINKER:-z,relro)
 
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_source_files_properties(openssl_config.c PROPERTIES
+  COMPILE_DEFINITIONS RR_MODULE_FROM_BINDIR="${bin_to_lib}/ossl-modules/regrsa.so")
+
 # Under any prefix but the system's, the command finds the library that was installed beside it.
 if(NOT CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND NOT CMAKE_INSTALL_RPATH)
-  file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   set_target_properties(regrsa_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 endif()
 

@@ -74,8 +74,8 @@ static bool ask(const struct source *source, char *buffer, size_t capacity, size
     return answered;
 }
 
-static regrsa_status supply(void *user, char *buffer, size_t capacity, size_t *length,
-                            regrsa_passphrase_role role, int is_new)
+regrsa_status rr_passphrase_supply(void *user, char *buffer, size_t capacity, size_t *length,
+                                   regrsa_passphrase_role role, int is_new)
 {
     (void)user;
     return ask(&sources[role], buffer, capacity, length, is_new) ? REGRSA_OK : REGRSA_ERR_CANCELLED;
@@ -101,6 +101,6 @@ bool rr_passphrase_configure(struct rr_call *call)
             return false;
         }
     }
-    return rr_check(regrsa_config_set_passphrase_callback(call->config, supply, NULL),
+    return rr_check(regrsa_config_set_passphrase_callback(call->config, rr_passphrase_supply, NULL),
                     "cannot ask for passphrases");
 }

@@ -8,4 +8,7 @@
 /* Sets up call->config from the --*passphrase-file options. Reports wrong usage. */
 bool rr_passphrase_configure(struct rr_call *call);
 
+/* The callback that it sets, for a command that wraps it. */
+regrsa_passphrase_fn rr_passphrase_supply;
+
 #endif

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+#include "arguments.h"
+#include "input.h"
+#include "report.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * The sections have the names that OpenSSL's and the distributions' own files use, so when this is
+ * appended to one of those it adds to what is there.
+ */
+static const char preamble[] =
+    "\n"
+    "# Switches on regrsa's provider. Use this as OPENSSL_CONF, or append it to openssl.cnf.\n"
+    "[default]\n"
+    "openssl_conf = openssl_init\n"
+    "\n"
+    "[openssl_init]\n"
+    "providers = provider_sect\n"
+    "\n"
+    "# Naming any provider turns the implicit default one off. It must be on, and come first.\n"
+    "[provider_sect]\n"
+    "default = default_sect\n"
+    "regrsa = regrsa_sect\n"
+    "\n"
+    "[default_sect]\n"
+    "activate = 1\n"
+    "\n"
+    "[regrsa_sect]\n"
+    "activate = 1\n";
+
+/* Looks where installing puts the provider, and then where building does. */
+static bool find_module(char module[PATH_MAX])
+{
+    static const char *const places[] = {RR_MODULE_FROM_BINDIR, "../provider/regrsa.so"};
+    char command[PATH_MAX];
+    char candidate[2 * PATH_MAX];
+
+    if (!realpath("/proc/self/exe", command))
+        return rr_refuse_errno("cannot find this command's own directory");
+    *strrchr(command, '/') = '\0';
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        (void)snprintf(candidate, sizeof candidate, "%s/%s", command, places[i]);
+        if (realpath(candidate, module))
+            return true;
+    }
+    return rr_refuse("install it, or name it with --module FILE",
+                     "cannot find the provider at \"%s/%s\"", command, places[0]);
+}
+
+/* Inside quotes, OpenSSL gives no meaning to $, # or white space. */
+static bool print_quoted(FILE *out, const char *text)
+{
+    for (const char *c = text; *c; c++) {
+        if (iscntrl((unsigned char)*c))
+            return rr_refuse("rename it", "cannot write \"%s\": it has a control character", text);
+        (void)fprintf(out, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+    }
+    return true;
+}
+
+/* A server has its own working directory. Symbolic links are left for it to follow. */
+static bool print_path(FILE *out, const char *name, const char *path)
+{
+    char directory[PATH_MAX] = "";
+
+    if (!path)
+        return true;
+    if (*path != '/' && !getcwd(directory, sizeof directory))
+        return rr_refuse_errno("cannot find the current directory");
+    (void)fprintf(out, "%s = \"", name);
+    return print_quoted(out, directory) && print_quoted(out, *path == '/' ? "" : "/") &&
+           print_quoted(out, path) && fputs("\"\n", out) >= 0;
+}
+
+static void print_choice(FILE *out, const char *name, const char *value)
+{
+    if (strcmp(value, "auto") != 0)
+        (void)fprintf(out, "%s = %s\n", name, value);
+}
+
+static bool print_configuration(FILE *out, const regrsa_config *config, const char *module)
+{
+    (void)fputs(preamble, out);
+    print_choice(out, "backend", regrsa_config_get(config, REGRSA_SETTING_BACKEND));
+    print_choice(out, "engine", regrsa_config_get(config, REGRSA_SETTING_ENGINE));
+    return print_path(out, "module", module) &&
+           print_path(out, "vault", regrsa_config_get(config, REGRSA_SETTING_VAULT)) &&
+           print_path(out, "passphrase-file",
+                      regrsa_config_get(config, REGRSA_SETTING_PASSPHRASE_FILE));
+}
+
+/* The output is often appended to a file that every program reads: print it whole or not at all. */
+static bool print_whole(const regrsa_config *config, const char *module)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *draft = open_memstream(&text, &size);
+
+    if (!draft)
+        return rr_refuse_errno("cannot start");
+    bool drafted = print_configuration(draft, config, module);
+    if (fclose(draft) != 0)
+        drafted = rr_refuse_errno("cannot write the configuration");
+    if (drafted)
+        (void)fputs(text, stdout);
+    free(text);
+    return drafted;
+}
+
+static enum rr_exit run(const struct rr_call *call)
+{
+    const char *passphrase_file = rr_option(call, "passphrase-file");
+    const char *module = rr_option(call, "module");
+    char found[PATH_MAX] = "";
+    regrsa_info unused;
+
+    if (passphrase_file && rr_is_standard_input(passphrase_file)) {
+        rr_refuse_usage(call, "the provider needs a passphrase file that it can open by name");
+        return RR_EXIT_USAGE;
+    }
+    /* The options were checked as they were set, but not the environment's values. */
+    const regrsa_status status = regrsa_backend_info(call->config, &unused, sizeof unused);
+    if (status == REGRSA_ERR_ARGUMENT)
+        return rr_exit_status(rr_check(status, "cannot use these settings"));
+
+    return rr_exit_status((module || find_module(found)) &&
+                          print_whole(call->config, module ? module : found));
+}
+
+const struct rr_command rr_command_openssl_config = {
+    .name = "openssl-config",
+    .summary = "print an openssl.cnf that switches the provider on",
+    .usage = "[--module FILE]",
+    .description =
+        "Print a configuration with which programs that use OpenSSL take a sealed key\n"
+        "where they took a PEM key. It works alone, as OPENSSL_CONF, or appended to the\n"
+        "system's openssl.cnf. The vault, passphrase file, backend and engine now in\n"
+        "effect are written into it, since servers clear their environment.\n",
+    .example = "regrsa openssl-config >> /etc/ssl/openssl.cnf",
+    .options = (const struct rr_option[]){{.name = "module",
+                                           .value = "FILE",
+                                           .help = "the provider; default: the regrsa.so that\n"
+                                                   "came with this command"},
+                                          {0}},
+    .run = run,
+};
