@@ -14,6 +14,8 @@ target_link_options(regrsa_bench PRIVATE LINKER:--wrap=rr_private)
 add_executable(regrsa_timing timing.cpp)
 target_link_libraries(regrsa_timing PRIVATE regrsa_bench_fixture)
 
+add_subdirectory(tls)
+
 if(REGRSA_BUILD_TESTS)
   # Only that every benchmark runs and agrees with OpenSSL; no figure is judged.
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
