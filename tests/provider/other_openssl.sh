@@ -1,0 +1,27 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# Builds the project against another OpenSSL, from conda-forge, and runs the tests that use it.
+#
+#   other_openssl.sh VERSION SOURCE-DIRECTORY BUILD-DIRECTORY [CMAKE-OPTION]...
+set -euo pipefail
+
+version=$1 source=$2 build=$3
+shift 3
+prefix=${REGRSA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/regrsa}/openssl-$version
+
+skip() {
+    echo "skipped: $1"
+    exit 77
+}
+
+if [[ ! -x $prefix/bin/openssl ]]; then
+    command -v micromamba >/dev/null || skip "fetching OpenSSL $version needs micromamba"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge \
+        "openssl=$version" || skip "OpenSSL $version could not be fetched"
+fi
+
+cmake -S "$source" -B "$build" --log-level=WARNING "$@" -DREGRSA_BUILD_TESTS=ON \
+    -DOPENSSL_ROOT_DIR="$prefix" -DREGRSA_OPENSSL_COMMAND="$prefix/bin/openssl"
+cmake --build "$build" --target provider_test_programs
+ldd "$build/tests/provider/provider_api_test" | grep -F "$prefix/lib/libcrypto"
+ctest --test-dir "$build" --output-on-failure --no-tests=error -R '^provider\.(api|commands)$'
