@@ -70,7 +70,7 @@ static bool accept_option(struct rr_call *call, const struct syntax *syntax, int
 
 static bool accept_operand(struct rr_call *call, const char *word)
 {
-    if (call->operand || !call->command->operand)
+    if (call->operand || !call->command || !call->command->operand)
         return rr_refuse_usage(call, "unexpected argument \"%s\"", word);
     call->operand = word;
     return true;

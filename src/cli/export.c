@@ -35,7 +35,7 @@ static enum rr_exit run(const struct rr_call *call)
 const struct rr_command rr_command_export = {
     .name = "export",
     .summary = "unseal a key into encrypted PKCS#8",
-    .usage = "SEALED [--export-passphrase-file FILE | --unencrypted] [-o OUT]",
+    .usage = "SEALED [OPTION]...",
     .description = "Write a sealed key as PKCS#8 PEM, for other software or another vault,\n"
                    "encrypted under a passphrase that you choose. Needs the vault's passphrase,\n"
                    "but neither the module nor a particular CPU.\n",

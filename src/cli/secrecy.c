@@ -41,6 +41,8 @@ bool rr_guard_secrets(void)
 {
     if (prctl(PR_SET_DUMPABLE, 0) != 0)
         return rr_refuse_errno("cannot forbid core dumps");
-    return CRYPTO_set_mem_functions(allocate, move, wipe_and_free) ||
-           rr_refuse(NULL, "cannot make libcrypto wipe the memory that it frees");
+    /* It is too late if a build of libcrypto allocates as it loads. That must lock nobody out. */
+    if (!CRYPTO_set_mem_functions(allocate, move, wipe_and_free))
+        rr_note("warning: cannot make libcrypto wipe all the memory that it frees");
+    return true;
 }

@@ -126,7 +126,7 @@ class Files(CommandCase):
         for name, occurrence in calls:
             injection = ["-o", "/dev/null", "-e", f"inject={name}:{fault}:when={occurrence}"]
             status = self.attempt(*PASSWD, under=["strace", *injection]).returncode
-            outcomes[status, *self.passphrases_that_open()] += 1
+            outcomes.update([(status, *self.passphrases_that_open())])
             self.vault.path.write_bytes(original)
         print(dict(outcomes), file=sys.stderr)
         return set(outcomes)

@@ -32,7 +32,7 @@ COMMON = listed_options()
 
 class Help(unittest.TestCase):
     def test_it_lists_the_commands_and_fits_a_terminal(self):
-        self.assertLess({"init", "sign", "export"}, set(COMMANDS))
+        self.assertLess({"init", "sign", "export", "doctor"}, set(COMMANDS))
         self.assertEqual(len(COMMON), 5)
         for command in [[], *([name] for name in COMMANDS)]:
             lines = run(COMMAND, *command, "-h").decode().splitlines()
