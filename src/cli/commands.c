@@ -8,21 +8,11 @@ extern const struct rr_command rr_command_init, rr_command_import, rr_command_ke
     rr_command_openssl_config;
 
 const struct rr_command *const rr_commands[] = {
-    &rr_command_init,
-    &rr_command_import,
-    &rr_command_keygen,
-    &rr_command_pubkey,
-    &rr_command_sign,
-    &rr_command_decrypt,
-    &rr_command_speed,
-    &rr_command_unlock,
-    &rr_command_lock,
-    &rr_command_status,
-    &rr_command_passwd,
-    &rr_command_export,
-    &rr_command_doctor,
-    &rr_command_openssl_config,
-    NULL,
+    &rr_command_init,   &rr_command_import,         &rr_command_keygen,
+    &rr_command_pubkey, &rr_command_sign,           &rr_command_decrypt,
+    &rr_command_speed,  &rr_command_unlock,         &rr_command_lock,
+    &rr_command_status, &rr_command_passwd,         &rr_command_export,
+    &rr_command_doctor, &rr_command_openssl_config, NULL,
 };
 
 const struct rr_option rr_common_options[] = {

@@ -41,7 +41,8 @@ static bool parse_scheme(const struct rr_call *call, struct scheme *scheme)
 }
 
 static regrsa_status decrypt(const regrsa_key *key, uint8_t message[REGRSA_MAX_KEY_SIZE],
-                             size_t *size, const struct rr_bytes *in, const struct scheme *scheme)
+                             size_t *size, const struct rr_contents *in,
+                             const struct scheme *scheme)
 {
     switch (scheme->padding) {
     case OAEP:
@@ -57,7 +58,7 @@ static regrsa_status decrypt(const regrsa_key *key, uint8_t message[REGRSA_MAX_K
 }
 
 static bool decrypt_to_output(const struct rr_call *call, const regrsa_key *key,
-                              const struct rr_bytes *ciphertext, const struct scheme *scheme)
+                              const struct rr_contents *ciphertext, const struct scheme *scheme)
 {
     uint8_t message[REGRSA_MAX_KEY_SIZE];
     size_t size = 0;
@@ -71,12 +72,12 @@ static bool decrypt_to_output(const struct rr_call *call, const regrsa_key *key,
     return done;
 }
 
-static bool read_ciphertext(struct rr_bytes *ciphertext, const char *path,
+static bool read_ciphertext(struct rr_contents *ciphertext, const char *path,
                             const regrsa_public_key *key)
 {
     size_t key_size = (regrsa_public_key_bits(key) + 7) / 8;
 
-    return rr_read_file(ciphertext, path, key_size) &&
+    return rr_read_contents(ciphertext, path, key_size) &&
            (ciphertext->size <= key_size ||
             rr_refuse("give one ciphertext, in binary rather than base64 or hex",
                       "cannot decrypt: the input has the wrong length: it is longer than the "
@@ -88,7 +89,7 @@ static enum rr_exit run(const struct rr_call *call)
 {
     struct scheme scheme = {.padding = OAEP, .hash = REGRSA_HASH_SHA256};
     const char *key_path = rr_option(call, "key");
-    struct rr_bytes ciphertext = {0};
+    struct rr_contents ciphertext = {0};
     struct rr_named_key key;
 
     if (!rr_reserve_input(call, key_path) || !rr_reserve_input(call, call->operand) ||
@@ -98,7 +99,7 @@ static enum rr_exit run(const struct rr_call *call)
                 read_ciphertext(&ciphertext, call->operand, key.public_key) &&
                 rr_named_key_load(&key, call->config) &&
                 decrypt_to_output(call, key.loaded, &ciphertext, &scheme);
-    rr_bytes_free(&ciphertext);
+    rr_contents_free(&ciphertext);
     rr_named_key_free(&key);
     OPENSSL_free(scheme.label);
     return rr_exit_status(done);

@@ -105,7 +105,7 @@ static bool examine_vault(struct rr_examination *exam, bool has_key)
     return rr_finding(exam, RR_FINE, "vault", NULL, "\"%s\", id %s", path, id_text);
 }
 
-static void examine(struct rr_examination *exam, const struct rr_bytes *key_file)
+static void examine(struct rr_examination *exam, const struct rr_contents *key_file)
 {
     const bool backend_works = examine_cpu(exam) && examine_backend(exam);
     const bool vault_works = examine_vault(exam, key_file->data);
@@ -123,19 +123,19 @@ static bool keep_piped_passphrase(regrsa_config *config, int *copy)
 {
     const char *path = regrsa_config_get(config, REGRSA_SETTING_PASSPHRASE_FILE);
     struct stat file;
-    struct rr_bytes piped;
+    struct rr_contents piped;
     char copy_path[32];
 
     if (!path ||
         !(rr_is_standard_input(path) || (stat(path, &file) == 0 && S_ISFIFO(file.st_mode))))
         return true;
-    if (!rr_read_file(&piped, path, MAX_PIPED_SIZE - 1))
+    if (!rr_read_contents(&piped, path, MAX_PIPED_SIZE - 1))
         return false;
     *copy = memfd_create("passphrase", MFD_CLOEXEC);
     const bool kept = (*copy >= 0 && fchmod(*copy, S_IRUSR) == 0 &&
                        write(*copy, piped.data, piped.size) == (ssize_t)piped.size) ||
                       rr_refuse_errno("cannot keep the passphrase");
-    rr_bytes_free(&piped);
+    rr_contents_free(&piped);
     (void)snprintf(copy_path, sizeof copy_path, "/proc/self/fd/%d", *copy);
     return kept && rr_check(regrsa_config_set(config, REGRSA_SETTING_PASSPHRASE_FILE, copy_path),
                             "cannot keep the passphrase");
@@ -156,17 +156,18 @@ static enum rr_exit run(const struct rr_call *call)
 {
     const char *key_path = rr_option(call, "key");
     struct rr_examination exam = {.call = call};
-    struct rr_bytes key_file = {0};
+    struct rr_contents key_file = {0};
     int piped = -1;
-    const bool ready = (!key_path || (rr_reserve_input(call, key_path) &&
-                                      rr_read_file(&key_file, key_path, REGRSA_MAX_FILE_SIZE))) &&
-                       keep_piped_passphrase(call->config, &piped) && rr_load_openssl(&exam);
+    const bool ready =
+        (!key_path || (rr_reserve_input(call, key_path) &&
+                       rr_read_contents(&key_file, key_path, REGRSA_MAX_FILE_SIZE))) &&
+        keep_piped_passphrase(call->config, &piped) && rr_load_openssl(&exam);
 
     if (ready)
         examine(&exam, &key_file);
     rr_unload_openssl(&exam);
     wipe_piped_passphrase(piped);
-    rr_bytes_free(&key_file);
+    rr_contents_free(&key_file);
     return rr_exit_status(ready && !exam.failed);
 }
 

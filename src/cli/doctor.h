@@ -36,7 +36,7 @@ bool rr_passes(struct rr_examination *exam, const char *subject, regrsa_status s
 /* doctor_signing.c */
 
 /* Signs through the library, and through the provider too if asked. `key_file` may be empty. */
-void rr_examine_signing(struct rr_examination *exam, const struct rr_bytes *key_file,
+void rr_examine_signing(struct rr_examination *exam, const struct rr_contents *key_file,
                         bool with_provider);
 
 /* doctor_provider.c */

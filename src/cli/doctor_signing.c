@@ -14,7 +14,7 @@ enum { THROWAWAY_BITS = 2048 };
 
 struct trial {
     struct rr_examination *exam;
-    struct rr_bytes sealed;
+    struct rr_contents sealed;
     regrsa_key *key;
     regrsa_hash hash, mgf1_hash;
     size_t salt_size;
@@ -138,14 +138,14 @@ static void try_provider(struct trial *trial)
     BIO_free(file);
 }
 
-void rr_examine_signing(struct rr_examination *exam, const struct rr_bytes *key_file,
+void rr_examine_signing(struct rr_examination *exam, const struct rr_contents *key_file,
                         bool with_provider)
 {
     regrsa_config *config = exam->call->config;
     uint8_t throwaway[REGRSA_MAX_ENCODED_SIZE];
     struct trial trial = {
         .exam = exam,
-        .sealed = key_file->data ? *key_file : (struct rr_bytes){throwaway, 0},
+        .sealed = key_file->data ? *key_file : (struct rr_contents){throwaway, 0},
         .hash = REGRSA_HASH_SHA256,
         .mgf1_hash = REGRSA_HASH_SHA256,
         .salt_size = regrsa_hash_size(REGRSA_HASH_SHA256),

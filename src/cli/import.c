@@ -23,16 +23,16 @@ static enum rr_exit run(const struct rr_call *call)
     const char *path = call->operand;
     bool in_place = rr_is_same_file(path, rr_option(call, "output"));
     uint8_t sealed[REGRSA_MAX_ENCODED_SIZE];
-    struct rr_bytes file;
+    struct rr_contents file;
     size_t size = 0;
 
     if (!rr_reserve_input(call, path))
         return RR_EXIT_USAGE;
-    if (!rr_output_check(call, NULL) || !rr_read_file(&file, path, REGRSA_MAX_FILE_SIZE))
+    if (!rr_output_check(call, NULL) || !rr_read_contents(&file, path, REGRSA_MAX_FILE_SIZE))
         return RR_EXIT_FAILURE;
     regrsa_status status =
         regrsa_import(call->config, sealed, sizeof sealed, &size, file.data, file.size);
-    rr_bytes_free(&file);
+    rr_contents_free(&file);
 
     if (!rr_check(status, "cannot import \"%s\"", path) || !rr_save_sealed_key(call, sealed, size))
         return RR_EXIT_FAILURE;

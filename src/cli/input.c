@@ -64,12 +64,12 @@ ssize_t rr_input_read(struct rr_input *input, void *buffer, size_t capacity)
     return (ssize_t)size;
 }
 
-bool rr_read_file(struct rr_bytes *bytes, const char *path, size_t limit)
+bool rr_read_contents(struct rr_contents *bytes, const char *path, size_t limit)
 {
     struct rr_input input;
     ssize_t size = -1;
 
-    *bytes = (struct rr_bytes){0};
+    *bytes = (struct rr_contents){0};
     if (!rr_input_open(&input, path))
         return false;
     uint8_t *data = malloc(limit + 1);
@@ -82,14 +82,14 @@ bool rr_read_file(struct rr_bytes *bytes, const char *path, size_t limit)
     if (size < 0)
         free(data);
     else
-        *bytes = (struct rr_bytes){data, (size_t)size};
+        *bytes = (struct rr_contents){data, (size_t)size};
     return size >= 0;
 }
 
-void rr_bytes_free(struct rr_bytes *bytes)
+void rr_contents_free(struct rr_contents *bytes)
 {
     if (bytes->data)
         explicit_bzero(bytes->data, bytes->size);
     free(bytes->data);
-    *bytes = (struct rr_bytes){0};
+    *bytes = (struct rr_contents){0};
 }

@@ -12,7 +12,7 @@ struct rr_input {
     int fd;
 };
 
-struct rr_bytes {
+struct rr_contents {
     uint8_t *data;
     size_t size;
 };
@@ -30,9 +30,9 @@ void rr_input_close(struct rr_input *input);
 ssize_t rr_input_read(struct rr_input *input, void *buffer, size_t capacity);
 
 /* Reads a whole file; of one that is longer than `limit`, just enough to show that it is. */
-bool rr_read_file(struct rr_bytes *bytes, const char *path, size_t limit);
+bool rr_read_contents(struct rr_contents *bytes, const char *path, size_t limit);
 
 /* Wipes and frees. */
-void rr_bytes_free(struct rr_bytes *bytes);
+void rr_contents_free(struct rr_contents *bytes);
 
 #endif

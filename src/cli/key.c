@@ -6,7 +6,7 @@
 bool rr_named_key_read(struct rr_named_key *key, const char *path)
 {
     *key = (struct rr_named_key){.path = path};
-    return rr_read_file(&key->file, path, REGRSA_MAX_FILE_SIZE) &&
+    return rr_read_contents(&key->file, path, REGRSA_MAX_FILE_SIZE) &&
            rr_check(regrsa_public_key_parse(&key->public_key, key->file.data, key->file.size),
                     "cannot use \"%s\"", path);
 }
@@ -26,5 +26,5 @@ void rr_named_key_free(struct rr_named_key *key)
 {
     regrsa_key_free(key->loaded);
     regrsa_public_key_free(key->public_key);
-    rr_bytes_free(&key->file);
+    rr_contents_free(&key->file);
 }

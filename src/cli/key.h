@@ -13,7 +13,7 @@
 
 struct rr_named_key {
     const char *path;
-    struct rr_bytes file;
+    struct rr_contents file;
     regrsa_public_key *public_key;
     regrsa_key *loaded; /* after rr_named_key_load() */
 };

@@ -147,6 +147,14 @@ class Refusals(CommandCase):
         ):
             self.assert_refused(content, "OpenSSL lacks", "legacy", env={"OPENSSL_MODULES": "."})
 
+    @unittest.skipUnless(key_files.has_openssh(), "needs ssh-keygen")
+    def test_only_an_encrypted_openssh_key_needs_botan(self):
+        self.write("libbotan-2.so.19", b"not a library")
+        without = {"env": {"LD_LIBRARY_PATH": "."}}
+        self.assert_refused(key_files.openssh("aes256-ctr"), "libbotan", "ssh-keygen", **without)
+        self.write("file", key_files.openssh())
+        self.succeed(*IMPORT, **without)
+
     def test_random_damage_is_refused_or_harmless(self):
         samples = [
             (None, openssl("rsa", "-traditional", "-outform", "DER")),
