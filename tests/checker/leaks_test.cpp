@@ -17,9 +17,6 @@ bool computes_in_gprs(const rr_engine &engine)
     return std::string_view(engine.name) == "mulx";
 }
 
-// The kernel build takes the master key through a GPR, 64 bits at a time.
-constexpr uint64_t master_key_transit = 8;
-
 // The same source assembled with RR_KERNEL, and linked in under a prefix.
 rr_engine kernel_build_of(rr_engine engine)
 {
@@ -161,9 +158,6 @@ void check_build(const rr_engine &engine, const rr_engine &build)
         traces.checker.statistics = {};
         const uint32_t last_step = traces.trace_operation(subject, true, false);
         report(subject, traces.checker.statistics);
-        if (!computes_in_gprs(engine)) {
-            EXPECT_LE(traces.checker.statistics.longest_secret_gpr_run, master_key_transit);
-        }
         traces.trace_failed_checks(subject, last_step);
         for (const Number &e : {Number(3), longest_exponent()}) {
             Subject other(bits, bits, e);
@@ -193,18 +187,18 @@ TEST_P(InterpretedEngine, LeaksNothingInKernelBuild)
 // Needs no labels, so it backs them up, and shows that the marked verdicts hide no other branch.
 TEST_P(InterpretedEngine, HasOneTraceForAllSecrets)
 {
-    for (const unsigned bits : affordable_classes()) {
-        std::array<uint64_t, 2> hashes{};
+    const auto trace_hash = [&](unsigned bits, const Number &e, unsigned seed) {
+        Traces traces(engine, engine);
+        Subject subject(bits, bits, e, seed);
 
-        for (unsigned seed = 0; seed < hashes.size(); seed++) {
-            Traces traces(engine, engine);
-            Subject subject(bits, bits, 65537, seed);
+        traces.trace_operation(subject, true, true);
+        return traces.checker.statistics.trace_hash;
+    };
 
-            traces.trace_operation(subject, true, true);
-            hashes[seed] = traces.checker.statistics.trace_hash;
-        }
-        EXPECT_EQ(hashes[0], hashes[1]) << bits;
-    }
+    for (const unsigned bits : affordable_classes())
+        EXPECT_EQ(trace_hash(bits, 65537, 0), trace_hash(bits, 65537, 1)) << bits;
+    // The control: the engines do branch on the public exponent.
+    EXPECT_NE(trace_hash(class_bits[0], 65537, 0), trace_hash(class_bits[0], 3, 0));
 }
 
 TEST_P(InterpretedEngine, SurvivesAbandonedSteps)
@@ -219,6 +213,19 @@ TEST_P(InterpretedEngine, SurvivesAbandonedSteps)
         std::cout << 2 * bits << " bits, interpreted: " << abandoned << " steps abandoned\n";
         EXPECT_GT(abandoned, last_step);
     }
+}
+
+// Seeded points would seldom fall in the entry, the master key's fetch or the exit.
+TEST_P(InterpretedEngine, SurvivesAbandonmentAtEveryInstructionOfAProbe)
+{
+    LeakChecker checker(kernel_build_of(engine), computes_in_gprs(engine));
+    uint64_t point = 0;
+    const Runner runner({1, 2, 3},
+                        [&](const Step &step) { return checker.run_step(step, point++); });
+    rr_work work{};
+
+    EXPECT_EQ(rr_probe(&runner, &work), RR_OK); // once the point is past the wipe
+    EXPECT_GT(point, 100);
 }
 
 // What makes an interpreted trace evidence about the real one.

@@ -257,6 +257,12 @@ PLANT gpr
 .culprit:
         vmovq   rax, XMM(secret)
 
+PLANT gpr_keeping_master_key
+        mov     rax, dr0
+        times 7 nop
+.culprit:
+        nop
+
 ; The way out
 
 ; LEFT_IN name, instruction: a step whose wipe misses what that instruction wrote.

@@ -57,6 +57,7 @@ const Plant plants[] = {
     {"masked_load", "a secret masks a memory access"},
     {"division", "a secret feeds a variable-time instruction"},
     {"gpr", "a secret enters a GPR"},
+    {"gpr_keeping_master_key", "the master key lingers in a GPR"},
     {"left_in_gpr", "returns with a secret in r11"},
     {"left_in_mmx", "returns with a secret in mm7"},
     {"left_in_zmm16", "returns with a secret in zmm16"},
@@ -84,7 +85,7 @@ std::vector<uintptr_t> check(const std::string &name)
 {
     const auto entry = reinterpret_cast<rr_step_function *>(symbol_address("planted_" + name));
     const MasterKey master_key = {1, 2, 3};
-    LeakChecker checker({"planted", entry, nullptr, 0}, name != "gpr");
+    LeakChecker checker({"planted", entry, nullptr, 0}, !name.starts_with("gpr"));
     rr_work work{};
 
     work.master_key = master_key.data();

@@ -9,6 +9,9 @@ namespace checker
 namespace
 {
 
+// The kernel build takes the master key through a GPR: four loads, each followed by a move.
+constexpr uint64_t master_key_transit = 8;
+
 bool contains(const auto &values, uint64_t value)
 {
     return std::ranges::find(values, value) != std::ranges::end(values);
@@ -69,7 +72,14 @@ void LeakChecker::enter(const Step &step)
         std::ranges::generate(machine.registers[i].q, std::ref(random));
     machine.in_mmx_state = false;
     enter_step(machine, engine, step);
-    taint.enter({address_of(work->master_key), address_of(work->master_key) + RR_MASTER_KEY_BYTES});
+    const Range master_key = {address_of(work->master_key),
+                              address_of(work->master_key) + RR_MASTER_KEY_BYTES};
+    const size_t key_bytes = step.key ? RR_KEY_BYTES(step.key->prime_bytes) : 0;
+    movable_objects = {range_of(*work),
+                       machine.stack_range(),
+                       master_key,
+                       {address_of(step.key), address_of(step.key) + key_bytes}};
+    taint.enter(master_key);
     taint.keystreams.begin_step(
         derive_block(work->master_key, RR_PURPOSE_OPERATION_KEY, work->nonce).data(), step.number);
     uses.assign(sizeof(*work), Use::None);
@@ -87,6 +97,7 @@ void LeakChecker::abandon()
     machine.registers[RSP].q[0] = work->frame;
     machine.registers[RAX].q[0] = RR_RESTART;
     machine.jump(rr_engine_exit(&engine));
+    secret_gprs = 0;       // the scrambled ones are not of the engine's making
     has_published = false; // the rerun will be judged
 }
 
@@ -167,8 +178,13 @@ void LeakChecker::check_address(const Instruction &instruction, uintptr_t addres
 
     if (machine.stack_range().holds(address) && address < stack_pointer)
         throw Violation(instruction.address, "uses the red zone, which the kernel lacks");
-    if (range_of(*work).holds(address))
-        mix(statistics.trace_hash, address - address_of(work));
+    for (const Range object : movable_objects) {
+        if (object.holds(address)) {
+            address -= object.begin;
+            break;
+        }
+    }
+    mix(statistics.trace_hash, address);
 }
 
 void LeakChecker::note_load(const Instruction &instruction, unsigned bytes)
@@ -248,6 +264,8 @@ void LeakChecker::check_gprs(const Instruction &instruction)
         secret_gprs = (secret_gprs & ~(1U << operand.index)) | unsigned{secret} << operand.index;
     }
     secret_gpr_run = secret_gprs ? secret_gpr_run + 1 : 0;
+    if (!gprs_are_free && secret_gpr_run > master_key_transit)
+        throw Violation(instruction.address, "the master key lingers in a GPR");
     statistics.with_secret_gpr += secret_gprs != 0;
     statistics.longest_secret_gpr_run = std::max(statistics.longest_secret_gpr_run, secret_gpr_run);
 }

@@ -23,7 +23,7 @@ struct Statistics {
     uint64_t longest_step = 0; // in instructions, as are the next two
     uint64_t with_secret_gpr = 0;
     uint64_t longest_secret_gpr_run = 0;
-    uint64_t trace_hash = 0; // of every instruction's address, and each offset accessed in rr_work
+    uint64_t trace_hash = 0; // of where each instruction is, and what it accesses
 };
 
 class LeakChecker
@@ -59,6 +59,7 @@ private:
     Machine machine;
     Taint taint;
     rr_work *work = nullptr;
+    std::vector<Range> movable_objects; // a trace records offsets in these, not addresses
     std::vector<Use> uses;
     uint16_t secret_gprs = 0;
     uint64_t secret_gpr_run = 0;
