@@ -1,3 +1,36 @@
+add_executable(device_test request_test.cpp neighbour_test.cpp)
+target_link_libraries(device_test PRIVATE GTest::gtest_main)
+add_executable(device_fuzz device_fuzz.cpp)
+target_link_libraries(device_fuzz PRIVATE Threads::Threads)
+foreach(program device_test device_fuzz)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/shim)
+  target_compile_options(${program} PRIVATE -O0 -g1)
+endforeach()
+add_executable(guest_signer signer.c)
+target_link_libraries(guest_signer PRIVATE regrsa OpenSSL::Crypto)
+
+set(environment ${RR_SCAN_ENVIRONMENT}
+  RR_GUEST_BUILD=${CMAKE_CURRENT_BINARY_DIR}
+  RR_COMMAND=$<TARGET_FILE:regrsa_cli>
+  RR_SIGNER=$<TARGET_FILE:guest_signer>
+  RR_DEVICE_TEST=$<TARGET_FILE:device_test>
+  RR_DEVICE_FUZZ=$<TARGET_FILE:device_fuzz>)
+
+foreach(series 6.1 6.12)
+  foreach(subject device custody)
+    add_test(NAME guest.${subject}.${series}
+             COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${subject}.py)
+    set_tests_properties(guest.${subject}.${series} PROPERTIES
+      LABELS guest SKIP_RETURN_CODE 77 TIMEOUT 7200 ENVIRONMENT "${environment};RR_SERIES=${series}")
+  endforeach()
+endforeach()
+
 add_custom_target(module-sparse
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/build_modules.py ${CMAKE_CURRENT_BINARY_DIR}
   VERBATIM)
+
+add_custom_target(cold-boot-demo
+  COMMAND ${CMAKE_COMMAND} -E env ${environment}
+          ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/cold_boot_demo.py
+  USES_TERMINAL VERBATIM)
+add_dependencies(cold-boot-demo regrsa_cli guest_signer rr_scan)

@@ -174,7 +174,7 @@ class Guest:
 
     def run_at_console(self, command: str, prompt: str, line: str) -> tuple[int, str]:
         """Runs a command whose terminal is the serial console, and types a line at its prompt."""
-        self.start(f"setsid -cw sh -c {shlex.quote(command)} <>/dev/ttyS0")
+        self.start(f"setsid -c sh -c {shlex.quote(command)} <>/dev/ttyS0")
         self.console.expect(prompt)
         self.console.send(line + "\r")
         return self.finish()

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/*
+ * For disposable guests: causes the kernel events that regrsa must withstand. Write to
+ * /proc/provoke one of "warn", "oops", "clobber" (this CPU's DR0, as KVM would) or "nmi COUNT".
+ */
+#include <linux/delay.h>
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/uaccess.h>
+#include <asm/apic.h>
+#include <asm/debugreg.h>
+#include <asm/nmi.h>
+
+#define WORDS_ABOVE_REGS 12 /* to the top of the NMI stack */
+
+struct sample {
+	struct pt_regs regs;
+	unsigned long above[WORDS_ABOVE_REGS];
+};
+
+/* Each NMI overwrites the last one's traces. Like a profiler, keep them all for a scan to see. */
+static struct sample samples[4096] __used;
+static atomic_t samples_taken, nmis_pending;
+
+static int take_sample(unsigned int type, struct pt_regs *regs)
+{
+	struct sample *sample = &samples[atomic_inc_return(&samples_taken) % ARRAY_SIZE(samples)];
+
+	if (!user_mode(regs))
+		*sample = *(struct sample *)regs;
+	return atomic_xchg(&nmis_pending, 0) ? NMI_HANDLED : NMI_DONE;
+}
+
+/* The guest has two CPUs, and each NMI goes to the other one. */
+static void send_nmis(unsigned int count)
+{
+	while (count--) {
+		atomic_set(&nmis_pending, 1);
+		preempt_disable();
+		apic->send_IPI_mask(cpumask_of(!smp_processor_id()), NMI_VECTOR);
+		preempt_enable();
+		do
+			usleep_range(3000, 4000);
+		while (atomic_read(&nmis_pending));
+	}
+}
+
+static ssize_t obey(struct file *file, const char __user *text, size_t size, loff_t *position)
+{
+	char command[32] = {};
+	unsigned int count;
+
+	if (size >= sizeof(command) || copy_from_user(command, text, size))
+		return -EINVAL;
+	if (sysfs_streq(command, "warn"))
+		WARN_ON(1);
+	else if (sysfs_streq(command, "oops"))
+		BUG();
+	else if (sysfs_streq(command, "clobber"))
+		native_set_debugreg(0, 0x1000);
+	else if (sscanf(command, "nmi %u", &count) == 1)
+		send_nmis(count);
+	else
+		return -EINVAL;
+	return size;
+}
+
+static const struct proc_ops operations = { .proc_write = obey };
+
+static int __init provoke_init(void)
+{
+	if (!proc_create("provoke", 0200, NULL, &operations))
+		return -ENOMEM;
+	return register_nmi_handler(NMI_LOCAL, take_sample, 0, "provoke");
+}
+
+module_init(provoke_init);
+MODULE_DESCRIPTION("Provokes kernel events, for regrsa's tests");
+MODULE_LICENSE("Dual MIT/GPL");

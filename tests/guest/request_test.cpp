@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Each request of docs/ioctl.md, and each of its errors. Runs as root in a guest.
+#include "child.h"
+#include "device.h"
+
+#include <algorithm>
+#include <gtest/gtest.h>
+#include <vector>
+
+namespace
+{
+
+constexpr uid_t NOBODY = 65534;
+constexpr uint64_t UNMAPPED = 8, KERNEL_ADDRESS = 0xffffffff81000000;
+
+class Requests : public testing::Test
+{
+protected:
+    void SetUp() override
+    {
+        ASSERT_EQ(device.lock(), 0);
+        ASSERT_EQ(device.unlock(), 0);
+    }
+
+    int load_with_bit_flipped(size_t offset) const
+    {
+        std::vector<uint8_t> key(std::begin(known_sealed_key), std::end(known_sealed_key));
+        key.at(offset) ^= 2;
+        return device.call(REGRSA_IOC_LOAD, load_request(key.data()));
+    }
+
+    /* Any one of the bytes from `first` up to `end`, when changed, makes the request invalid. */
+    template <typename Request>
+    void expect_checked(unsigned long command, Request valid, size_t first, size_t end) const
+    {
+        for (size_t offset = first; offset < end; offset++) {
+            Request request = valid;
+            reinterpret_cast<uint8_t *>(&request)[offset] ^= 0x80;
+            EXPECT_EQ(device.call(command, request), -EINVAL) << command << " at " << offset;
+        }
+    }
+
+    Device device;
+    uint8_t output[NUMBER_SIZE] = {};
+};
+
+#define EXPECT_CHECKED(command, request, field)                                                    \
+    expect_checked(command, request, offsetof(decltype(request), field),                           \
+                   offsetof(decltype(request), field) + sizeof((request).field))
+
+TEST_F(Requests, StatusDescribesTheDevice)
+{
+    const auto before = device.status();
+    EXPECT_EQ(before.abi_version, REGRSA_IOC_ABI_VERSION);
+    EXPECT_EQ(before.lock_reason, REGRSA_IOC_UNLOCKED);
+    EXPECT_EQ(before.cpus_online, sysconf(_SC_NPROCESSORS_ONLN));
+    EXPECT_EQ(before.cpus_with_key, before.cpus_online);
+    EXPECT_STREQ(before.engine, "mulx");
+    EXPECT_STREQ(reinterpret_cast<const char *>(before.vault_id), "self-test");
+
+    ASSERT_EQ(device.sign(0), 0);
+    ASSERT_EQ(device.lock(), 0);
+    const auto after = device.status();
+    EXPECT_EQ(after.operations, before.operations + 1);
+    EXPECT_EQ(after.faults, 0U);
+    EXPECT_EQ(after.lock_reason, REGRSA_IOC_LOCKED_BY_REQUEST);
+    EXPECT_EQ(after.cpus_with_key, 0U);
+    EXPECT_EQ(after.vault_id[0], 0);
+}
+
+TEST_F(Requests, PrivateWorksInPlaceAndGivesTheRejectionKey)
+{
+    uint8_t rejection_key[REGRSA_IOC_REJECTION_KEY_SIZE] = {};
+    auto request = private_request(device.load(), output);
+    std::ranges::copy(known_input, output);
+    request.input = request.output;
+    request.rejection_key = address(rejection_key);
+    request.rejection_key_size = sizeof rejection_key;
+    ASSERT_EQ(device.call(REGRSA_IOC_PRIVATE, request), 0);
+    EXPECT_TRUE(std::ranges::equal(output, known_output));
+    EXPECT_TRUE(std::ranges::equal(rejection_key, known_rejection_key));
+}
+
+TEST_F(Requests, PublicKeyGivesTheModulusWhichIsTooLargeAnInput)
+{
+    regrsa_ioc_public_key key{};
+    key.handle = device.load();
+    ASSERT_EQ(device.raw(REGRSA_IOC_PUBLIC_KEY, address(&key)), 0);
+    EXPECT_EQ(key.modulus_bits, 8 * NUMBER_SIZE);
+    EXPECT_EQ(std::memcmp(key.exponent + 28, "\0\1\0\1", 4), 0);
+
+    auto request = private_request(0, output);
+    request.input = address(std::end(key.modulus) - NUMBER_SIZE);
+    EXPECT_EQ(device.call(REGRSA_IOC_PRIVATE, request), -EDOM);
+    std::end(key.modulus)[-1]--; // -1 is its own signature
+    ASSERT_EQ(device.call(REGRSA_IOC_PRIVATE, request), 0);
+    EXPECT_TRUE(std::equal(output, std::end(output), std::end(key.modulus) - NUMBER_SIZE));
+}
+
+TEST_F(Requests, KeysBelongToTheOpenFile)
+{
+    const Device other;
+    const int handle = device.load();
+    ASSERT_GT(handle, 0);
+    EXPECT_EQ(device.count(), 1);
+    EXPECT_EQ(other.count(), 0);
+    EXPECT_EQ(other.sign(handle), -ENOENT);
+    EXPECT_EQ(other.unload(handle), -ENOENT);
+
+    EXPECT_EQ(device.unload(handle), 0);
+    EXPECT_EQ(device.count(), 0);
+    EXPECT_GT(device.load(), handle);
+    EXPECT_EQ(device.sign(handle), -ENOENT);
+    EXPECT_EQ(device.unload(0), -ENOENT);
+}
+
+TEST_F(Requests, CheckOnlyKeepsNothing)
+{
+    auto request = load_request();
+    request.flags = REGRSA_IOC_LOAD_CHECK_ONLY;
+    EXPECT_EQ(device.call(REGRSA_IOC_LOAD, request), 0);
+    EXPECT_EQ(device.count(), 0);
+}
+
+TEST_F(Requests, KeysForEachFileAreLimited)
+{
+    ASSERT_EQ(device.lock(), 0); // which makes loading quick
+    for (int i = 0; i < REGRSA_IOC_MAX_KEYS; i++)
+        ASSERT_GT(device.load(), 0);
+    EXPECT_EQ(device.load(), -ENOSPC);
+    EXPECT_EQ(device.unload(1), 0);
+    EXPECT_GT(device.load(), 0);
+}
+
+TEST_F(Requests, AnUnprivilegedChildSignsButCannotOpenLockOrUnlock)
+{
+    const int handle = device.load();
+    const auto as_nobody = [](auto function) {
+        return Child([&] { return setuid(NOBODY) != 0 || !function(); }).wait();
+    };
+    EXPECT_EQ(as_nobody([&] { return device.sign(handle) == 0; }), 0);
+    EXPECT_EQ(as_nobody([&] { return Device().fd < 0 && errno == EACCES; }), 0);
+    EXPECT_EQ(as_nobody([&] { return device.lock() == -EPERM; }), 0);
+    EXPECT_EQ(as_nobody([&] { return device.unlock() == -EPERM; }), 0);
+    EXPECT_EQ(as_nobody([&] { return unshare(CLONE_NEWUSER) == 0 && device.lock() == -EPERM; }), 0);
+}
+
+TEST_F(Requests, KeysOutlastALock)
+{
+    const int early = device.load();
+    ASSERT_EQ(device.lock(), 0);
+    const int late = device.load();
+    const int altered = load_with_bit_flipped(sizeof known_sealed_key - 1);
+    const int foreign = load_with_bit_flipped(VAULT_ID_OFFSET);
+    EXPECT_EQ(device.sign(early), -ENOKEY);
+
+    ASSERT_EQ(device.unlock(), 0);
+    EXPECT_EQ(device.sign(early), 0);
+    EXPECT_EQ(device.sign(late), 0);
+    EXPECT_EQ(device.sign(altered), -EBADMSG);
+    EXPECT_EQ(device.sign(foreign), -EKEYREJECTED);
+}
+
+TEST_F(Requests, LoadNamesEachDefect)
+{
+    EXPECT_EQ(load_with_bit_flipped(0), -EINVAL);
+    EXPECT_EQ(load_with_bit_flipped(8), -EOPNOTSUPP);
+    EXPECT_EQ(load_with_bit_flipped(VAULT_ID_OFFSET), -EKEYREJECTED);
+    EXPECT_EQ(load_with_bit_flipped(sizeof known_sealed_key / 2), -EBADMSG);
+    EXPECT_EQ(device.count(), 0);
+}
+
+TEST_F(Requests, AWrongUnlockChangesNothing)
+{
+    auto wrong_key = unlock_request(), other_vault = unlock_request();
+    wrong_key.master_key = address(known_input);
+    other_vault.vault_id[0] ^= 1;
+
+    EXPECT_EQ(device.unlock(), 0);
+    EXPECT_EQ(device.call(REGRSA_IOC_UNLOCK, other_vault), -EEXIST);
+    EXPECT_EQ(device.call(REGRSA_IOC_UNLOCK, wrong_key), 0); // no CPU needed it
+    EXPECT_EQ(device.sign(0), 0);
+
+    ASSERT_EQ(device.lock(), 0);
+    EXPECT_EQ(device.call(REGRSA_IOC_UNLOCK, wrong_key), -EKEYREJECTED);
+    EXPECT_EQ(device.status().lock_reason, REGRSA_IOC_LOCKED_BY_REQUEST);
+}
+
+TEST_F(Requests, EveryLengthFlagAndReservedByteIsChecked)
+{
+    const auto unlock = unlock_request();
+    EXPECT_CHECKED(REGRSA_IOC_UNLOCK, unlock, master_key_size);
+    EXPECT_CHECKED(REGRSA_IOC_UNLOCK, unlock, flags);
+    EXPECT_CHECKED(REGRSA_IOC_UNLOCK, unlock, reserved);
+
+    const auto load = load_request();
+    EXPECT_CHECKED(REGRSA_IOC_LOAD, load, sealed_size);
+    EXPECT_CHECKED(REGRSA_IOC_LOAD, load, flags);
+    EXPECT_CHECKED(REGRSA_IOC_LOAD, load, reserved);
+
+    regrsa_ioc_public_key public_key{};
+    public_key.handle = device.load();
+    EXPECT_CHECKED(REGRSA_IOC_PUBLIC_KEY, public_key, flags);
+    EXPECT_CHECKED(REGRSA_IOC_PUBLIC_KEY, public_key, reserved);
+
+    const regrsa_ioc_unload unload{public_key.handle, 0};
+    EXPECT_CHECKED(REGRSA_IOC_UNLOAD, unload, reserved);
+
+    auto operation = private_request(static_cast<int>(public_key.handle), output);
+    EXPECT_CHECKED(REGRSA_IOC_PRIVATE, operation, flags);
+    EXPECT_CHECKED(REGRSA_IOC_PRIVATE, operation, sealed);
+    EXPECT_CHECKED(REGRSA_IOC_PRIVATE, operation, sealed_size);
+    EXPECT_CHECKED(REGRSA_IOC_PRIVATE, operation, input_size);
+    EXPECT_CHECKED(REGRSA_IOC_PRIVATE, operation, rejection_key);
+    EXPECT_CHECKED(REGRSA_IOC_PRIVATE, operation, rejection_key_size);
+    EXPECT_CHECKED(REGRSA_IOC_PRIVATE, operation, reserved);
+    operation.output_size--;
+    EXPECT_EQ(device.call(REGRSA_IOC_PRIVATE, operation), -EINVAL);
+
+    EXPECT_EQ(device.raw(REGRSA_IOC_LOCK, 1), -EINVAL);
+    EXPECT_EQ(device.raw(REGRSA_IOC_COUNT, 1), -EINVAL);
+    EXPECT_EQ(device.raw(_IO(REGRSA_IOC_TYPE, 99), 0), -ENOTTY);
+    EXPECT_EQ(device.raw(_IOR(REGRSA_IOC_TYPE, 0, int), address(output)), -ENOTTY);
+}
+
+TEST_F(Requests, BadPointersAreRefused)
+{
+    for (const uint64_t bad : {UNMAPPED, KERNEL_ADDRESS}) {
+        for (const unsigned long command :
+             {REGRSA_IOC_STATUS, REGRSA_IOC_UNLOCK, REGRSA_IOC_LOAD, REGRSA_IOC_UNLOAD,
+              REGRSA_IOC_PUBLIC_KEY, REGRSA_IOC_PRIVATE})
+            EXPECT_EQ(device.raw(command, bad), -EFAULT);
+
+        auto unlock = unlock_request();
+        unlock.master_key = bad;
+        EXPECT_EQ(device.call(REGRSA_IOC_UNLOCK, unlock), -EFAULT);
+
+        for (auto field : {&regrsa_ioc_private::sealed, &regrsa_ioc_private::input,
+                           &regrsa_ioc_private::output, &regrsa_ioc_private::rejection_key}) {
+            auto request = private_request(0, output);
+            request.rejection_key = address(output);
+            request.rejection_key_size = REGRSA_IOC_REJECTION_KEY_SIZE;
+            request.*field = bad;
+            EXPECT_EQ(device.call(REGRSA_IOC_PRIVATE, request), -EFAULT);
+        }
+    }
+}
+
+} // namespace

@@ -1,0 +1,242 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+"""Where the master key is, and that no secret is in RAM, through everything that can befall it."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from key_secrets import open_vault
+
+from case import BUILD, FULL, SERIES, GuestCase, main, report
+from scene import CPUS, REGRSA, SIGNER, Keys, Scene, wait_until
+
+DEVICE_TEST = Path(os.environ["RR_DEVICE_TEST"])
+RAM_MIB = 192
+WIPED = bytes(32)
+
+
+def build_test_modules(kernel):
+    """Returns the module that provokes events, and a regrsa.ko without its protections."""
+    provoke, leaky = BUILD / f"provoke-{SERIES}", BUILD / f"leaky-{SERIES}"
+    shutil.copytree(Path(__file__).with_name("provoke"), provoke, dirs_exist_ok=True)
+    command = ["make", "-C", kernel.headers, f"M={provoke}", "modules"]
+    subprocess.run(command, check=True, capture_output=True)
+    return provoke / "provoke.ko", kernel.build_module(leaky, "REGRSA_LEAK_FOR_TESTS=1")
+
+
+class CustodyTest(GuestCase):
+    """Tests named 1 must find RAM clean. Those named 2 are their controls, and dirty it."""
+
+    @classmethod
+    def setUpClass(cls):
+        directory = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(directory.cleanup)
+        cls.keys = Keys(Path(directory.name), (2048, 3072, 4096))
+        _, cls.master_key = open_vault(cls.keys.vault, cls.keys.passphrase.encode())
+        cls.boot(options="sysrq_always_enabled suspend.pm_test_delay=0", memory_mib=RAM_MIB)
+        provoke, cls.leaky_module = build_test_modules(cls.guest.kernel)
+        cls.scene = Scene(cls.guest, cls.keys)
+
+        cls.guest.run(f"insmod {provoke}")
+        # The control's key stays out of the scans' sight until then: PEM is not what they seek.
+        files = cls.keys.files(".sealed", ".input", ".output", ".pem")
+        programs = (REGRSA, SIGNER, DEVICE_TEST, cls.module, cls.leaky_module)
+        cls.guest.leave_host_files(*programs, cls.keys.vault, *files)
+        cls.guest.run("sleep 1000000 </dev/ttyS0 >/dev/null 2>&1 &")  # keeps it open, for sysrq
+        cls.serve(cls.module)
+
+    @classmethod
+    def serve(cls, module):
+        cls.scene.stop_signers()
+        cls.guest.run(f"[ ! -e /dev/regrsa ] || rmmod regrsa; insmod {module}; dmesg -c >/dev/null")
+        cls.scene.unlock()
+        cls.scene.start_signers()
+
+    def tearDown(self):
+        self.assert_log_is_calm()
+
+    def assert_ram_is_clean(self):
+        scan = self.scene.scan()
+        self.assertEqual(scan.bytes_read, RAM_MIB << 20)
+        self.assertEqual(scan.counts(), {}, scan.hits[:20])
+        return scan
+
+    def assert_held_by(self, *cpus):
+        expected = [self.master_key if cpu in cpus else WIPED for cpu in CPUS]
+        self.assertEqual(self.scene.debug_registers(), expected)
+
+    def assert_serving_cleanly(self):
+        self.scene.wait_for_signatures()
+        self.assert_held_by(*CPUS)
+        self.assert_ram_is_clean()
+
+    def assert_locked_until_unlocked(self, reason):
+        """The signers keep their keys loaded throughout."""
+        self.assertRegex(self.guest.attempt(f"{REGRSA} status")[1], reason)
+        self.assert_held_by()
+        sealed = self.keys.files(".sealed")[0]
+        self.assert_refused(f"{REGRSA} sign -k {sealed} -o /run/signature /dev/null", reason)
+        self.scene.unlock()
+        self.assert_serving_cleanly()
+
+    def provoke(self, event, cpu=0):
+        return self.guest.attempt(f"taskset -c {cpu} sh -c 'echo {event} >/proc/provoke'", 3600)
+
+    def send_nmis(self, count):
+        for sender in CPUS:
+            self.provoke(f"nmi {count // len(CPUS)}", sender)
+
+    def press_sysrq_p(self):
+        """Through the serial line: /proc/sysrq-trigger has no interrupted registers to show."""
+        log = ""
+        while "RIP: 0010" not in log:  # in user mode the debug registers are never shown
+            self.guest.qmp("chardev-send-break", id="console")
+            self.guest.console.send("p")
+            time.sleep(0.5)
+            log += self.new_log()
+        return log
+
+    def assert_registers_shown_safely(self, log):
+        self.assertIn("RAX:", log)
+        self.assertNotIn("DR0:", log)
+        self.assert_serving_cleanly()
+
+    def test_1_dumps_while_both_cpus_sign(self):
+        dumps = 50 if FULL else 3
+        for _ in range(dumps):
+            before = self.scene.signatures()
+            self.assertGreater(self.assert_ram_is_clean().nonces, 0)
+            wait_until(lambda before=before: self.scene.signatures() != before, "a signature")
+        self.assert_held_by(*CPUS)
+        report(f"{dumps} dumps, {self.scene.signatures()} signatures")
+
+    def test_1_nmis(self):
+        count = 2000 if FULL else 200
+        restarts, signatures = self.scene.status()["restarts"], self.scene.signatures()
+        self.send_nmis(count)
+        restarts = self.scene.status()["restarts"] - restarts
+        report(f"{count} NMIs, {restarts} restarts")
+        self.assertGreater(restarts, count // 2)
+        self.assertNotEqual(self.scene.signatures(), signatures)
+        self.assert_serving_cleanly()
+
+    def test_1_nmi_button_and_backtraces(self):
+        for _ in range(5):
+            self.guest.qmp("inject-nmi")
+            self.guest.run("echo l >/proc/sysrq-trigger")
+        log = self.new_log()
+        self.assertIn("NMI received for unknown reason", log)
+        self.assert_registers_shown_safely(log)
+
+    def test_1_warn_and_oops(self):
+        self.provoke("warn")
+        self.provoke("oops", cpu=1)
+        log = self.new_log()
+        self.assertRegex(log, "(?s)WARNING:.*kernel BUG at")
+        self.assert_registers_shown_safely(log)
+
+    def test_1_sysrq_p(self):
+        self.assert_registers_shown_safely(self.press_sysrq_p())
+
+    def test_1_watchpoint_attempts(self):
+        self.assertIn("1 test.", self.guest.run(f"{DEVICE_TEST} --gtest_filter=WhileUnlocked.*"))
+        self.assert_serving_cleanly()
+
+    def test_1_cpu_hotplug(self):
+        online = "/sys/devices/system/cpu/cpu1/online"
+        self.guest.run(f"echo 0 >{online}")
+        self.assert_held_by(0)
+        self.scene.wait_for_signatures()
+
+        self.guest.run(f"echo 1 >{online}")
+        self.scene.pin_signers()
+        self.scene.wait_for_signatures()
+        self.assert_held_by(0)
+        self.assertTrue(self.scene.status()["cpus_without_key"])
+        self.assert_ram_is_clean()
+
+        self.scene.unlock()
+        self.assertFalse(self.scene.status()["cpus_without_key"])
+        self.guest.run(f"{DEVICE_TEST} --gtest_filter=WhileUnlocked.*")
+        self.assert_serving_cleanly()
+
+    def test_1_lost_key(self):
+        self.provoke("clobber", cpu=0)
+        self.scene.wait_for_signatures()
+        self.assert_held_by(1)
+        self.provoke("clobber", cpu=1)
+        self.assert_locked_until_unlocked("lost the master key")
+
+    def test_1_lock(self):
+        self.guest.run(f"{REGRSA} lock")
+        self.assert_locked_until_unlocked("on request")
+
+    def test_1_hibernation(self):
+        """Opening /dev/snapshot is how a hibernation from user space begins."""
+        holder = self.guest.run("sleep 1000000 </dev/snapshot >/dev/null 2>&1 & echo $!").strip()
+        wait_until(lambda: self.scene.debug_registers() == [WIPED, WIPED], "the wipe")
+        self.assertIn("suspending", self.scene.try_unlock()[1])
+        self.guest.run(f"kill {holder}; while [ -e /proc/{holder} ]; do sleep 0.1; done")
+        self.assert_locked_until_unlocked("hibernated")
+
+    def test_1_suspend_that_leaves_the_cpus_on(self):
+        self.guest.run("cd /sys/power; echo freezer >pm_test; echo freeze >state; echo none >pm_test")
+        self.assert_locked_until_unlocked("suspended")
+
+    def test_1_suspend_to_ram(self):
+        if SERIES != "6.1":
+            self.skipTest("this kernel does not resume under QEMU 7.2")
+        self.guest.start("echo mem >/sys/power/state")
+        wait_until(lambda: self.guest.qmp("query-status")["status"] == "suspended", "suspend")
+        self.assertEqual(self.keys.scanner.scan_file(self.guest.ram).counts(), {})
+        self.guest.qmp("system_wakeup")
+        self.assertEqual(self.guest.finish()[0], 0)
+        self.scene.pin_signers()
+        self.assert_locked_until_unlocked("suspended")
+
+    def test_1_unload(self):
+        self.assert_refused("rmmod regrsa", "unavailable|in use")
+        self.scene.stop_signers()
+        self.guest.run("rmmod regrsa")
+        self.assert_held_by()
+        self.assert_ram_is_clean()
+
+    def test_2a_without_the_scrub_nmis_leak(self):
+        self.serve(self.leaky_module)
+        self.assert_ram_is_clean()
+        self.send_nmis(200)
+        counts = self.scene.scan().counts()
+        report(counts)
+        self.assertNotEqual(counts, {})
+
+    def test_2b_without_the_hook_the_log_leaks(self):
+        self.provoke("warn")
+        self.assertIn(self.master_key[7::-1].hex(), self.new_log())
+        self.assertIn(self.master_key[7::-1].hex(), self.press_sysrq_p())
+        self.assertIn("master-key", self.scene.scan().counts())
+
+    def test_2c_openssl_leaks(self):
+        self.scene.stop_signers()
+        self.scene.start_signers("openssl")
+        counts = self.scene.scan().counts()
+        report(counts)
+        self.assertLessEqual({"p", "q", "d", "dp", "dq", "qinv"}, set(counts))
+
+    def test_2d_an_echoed_passphrase_leaks(self):
+        self.assertNotIn("passphrase", self.scene.scan().counts())
+        self.guest.run_at_console("echo type: >/dev/ttyS0; read line", "type:", self.keys.passphrase)
+        self.assertIn("passphrase", self.scene.scan().counts())
+
+    def test_3_shutdown(self):
+        self.serve(self.module)
+        self.tearDown = lambda: None  # nothing will answer
+        self.guest.start("halt -f")
+        self.guest.console.expect("System halted")
+        self.assert_held_by()
+
+
+if __name__ == "__main__":
+    main()
