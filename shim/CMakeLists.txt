@@ -14,7 +14,6 @@ if(NOT headers)
 endif()
 
 add_custom_target(module
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build-module ${headers} ${CMAKE_CURRENT_BINARY_DIR}
-  COMMAND ${CMAKE_COMMAND} -E copy regrsa.ko ${PROJECT_BINARY_DIR}
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build-module ${headers} ${PROJECT_BINARY_DIR}/regrsa.ko
   COMMENT "Building ${PROJECT_BINARY_DIR}/regrsa.ko against ${headers}"
   USES_TERMINAL VERBATIM)

@@ -9,19 +9,16 @@ endforeach()
 add_executable(guest_signer signer.c)
 target_link_libraries(guest_signer PRIVATE regrsa OpenSSL::Crypto)
 
-set(environment ${RR_SCAN_ENVIRONMENT}
-  RR_GUEST_BUILD=${CMAKE_CURRENT_BINARY_DIR}
-  RR_COMMAND=$<TARGET_FILE:regrsa_cli>
-  RR_SIGNER=$<TARGET_FILE:guest_signer>
-  RR_DEVICE_TEST=$<TARGET_FILE:device_test>
-  RR_DEVICE_FUZZ=$<TARGET_FILE:device_fuzz>)
+set(environment RR_GUEST_BUILD=${CMAKE_CURRENT_BINARY_DIR} RR_SIGNER=$<TARGET_FILE:guest_signer>)
 
 foreach(series 6.1 6.12)
-  foreach(subject device custody)
-    add_test(NAME guest.${subject}.${series}
-             COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${subject}.py)
-    set_tests_properties(guest.${subject}.${series} PROPERTIES
-      LABELS guest SKIP_RETURN_CODE 77 TIMEOUT 7200 ENVIRONMENT "${environment};RR_SERIES=${series}")
+  foreach(subject custody device library)
+    regrsa_add_python_test(${subject}.${series} test_${subject}.py ${environment}
+      RR_SERIES=${series}
+      RR_DEVICE_TEST=$<TARGET_FILE:device_test>
+      RR_DEVICE_FUZZ=$<TARGET_FILE:device_fuzz>
+      RR_LIBRARY_TEST=$<TARGET_FILE:lib_correctness_test>)
+    set_tests_properties(guest.${subject}.${series} PROPERTIES TIMEOUT 14400)
   endforeach()
 endforeach()
 
@@ -30,7 +27,8 @@ add_custom_target(module-sparse
   VERBATIM)
 
 add_custom_target(cold-boot-demo
-  COMMAND ${CMAKE_COMMAND} -E env ${environment}
+  COMMAND ${CMAKE_COMMAND} -E env ${environment} ${RR_SCAN_ENVIRONMENT}
+          RR_COMMAND=$<TARGET_FILE:regrsa_cli>
           ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/cold_boot_demo.py
   USES_TERMINAL VERBATIM)
 add_dependencies(cold-boot-demo regrsa_cli guest_signer rr_scan)

@@ -7,12 +7,12 @@ import sys
 import unittest
 from pathlib import Path
 
+from support import SKIPPED
+
 from harness import Guest, Unavailable, fetch_kernel
 
-FULL = os.environ.get("REGRSA_TEST_FULL") == "1"
 SERIES = os.environ["RR_SERIES"]
 BUILD = Path(os.environ["RR_GUEST_BUILD"])
-SKIPPED = 77
 
 
 class GuestCase(unittest.TestCase):

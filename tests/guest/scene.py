@@ -89,8 +89,10 @@ class Scene:
 
     def stop_signers(self):
         while self._signers:
-            _, pid = self._signers.popitem()
-            self.guest.run(f"kill {pid}; while [ -e /proc/{pid} ]; do sleep 0.1; done")
+            self.end_process(self._signers.popitem()[1])
+
+    def end_process(self, pid):
+        self.guest.run(f"kill {pid}; while [ -e /proc/{pid} ]; do sleep 0.1; done")
 
     def pin_signers(self):
         """A CPU that goes offline drives its signer away."""

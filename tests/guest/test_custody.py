@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """Where the master key is, and that no secret is in RAM, through everything that can befall it."""
 
+import contextlib
 import os
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from key_secrets import open_vault
 
-from case import BUILD, FULL, SERIES, GuestCase, main, report
+from support import count
+
+from case import BUILD, SERIES, GuestCase, main, report
 from scene import CPUS, REGRSA, SIGNER, Keys, Scene, wait_until
 
 DEVICE_TEST = Path(os.environ["RR_DEVICE_TEST"])
@@ -20,11 +22,11 @@ WIPED = bytes(32)
 
 def build_test_modules(kernel):
     """Returns the module that provokes events, and a regrsa.ko without its protections."""
-    provoke, leaky = BUILD / f"provoke-{SERIES}", BUILD / f"leaky-{SERIES}"
+    provoke = BUILD / f"provoke-{SERIES}"
     shutil.copytree(Path(__file__).with_name("provoke"), provoke, dirs_exist_ok=True)
     command = ["make", "-C", kernel.headers, f"M={provoke}", "modules"]
     subprocess.run(command, check=True, capture_output=True)
-    return provoke / "provoke.ko", kernel.build_module(leaky, "REGRSA_LEAK_FOR_TESTS=1")
+    return provoke / "provoke.ko", kernel.build_module(BUILD / f"module-{SERIES}", leaky=True)
 
 
 class CustodyTest(GuestCase):
@@ -45,7 +47,6 @@ class CustodyTest(GuestCase):
         files = cls.keys.files(".sealed", ".input", ".output", ".pem")
         programs = (REGRSA, SIGNER, DEVICE_TEST, cls.module, cls.leaky_module)
         cls.guest.leave_host_files(*programs, cls.keys.vault, *files)
-        cls.guest.run("sleep 1000000 </dev/ttyS0 >/dev/null 2>&1 &")  # keeps it open, for sysrq
         cls.serve(cls.module)
 
     @classmethod
@@ -85,19 +86,29 @@ class CustodyTest(GuestCase):
     def provoke(self, event, cpu=0):
         return self.guest.attempt(f"taskset -c {cpu} sh -c 'echo {event} >/proc/provoke'", 3600)
 
-    def send_nmis(self, count):
+    def send_nmis(self, nmis):
         for sender in CPUS:
-            self.provoke(f"nmi {count // len(CPUS)}", sender)
+            self.provoke(f"nmi {nmis // len(CPUS)}", sender)
+
+    @contextlib.contextmanager
+    def holding_open(self, path):
+        pid = self.guest.run(f"exec 3<{path}; sleep 100000 >/dev/null 2>&1 & echo $!").strip()
+        try:
+            yield
+        finally:
+            self.scene.end_process(pid)
 
     def press_sysrq_p(self):
         """Through the serial line: /proc/sysrq-trigger has no interrupted registers to show."""
-        log = ""
-        while "RIP: 0010" not in log:  # in user mode the debug registers are never shown
+
+        def shown_in_kernel_mode():  # in user mode the debug registers are never shown
             self.guest.qmp("chardev-send-break", id="console")
             self.guest.console.send("p")
-            time.sleep(0.5)
-            log += self.new_log()
-        return log
+            return "RIP: 0010" in self.guest.run("sleep 0.5; dmesg")
+
+        with self.holding_open("/dev/ttyS0"):
+            wait_until(shown_in_kernel_mode, "sysrq-p")
+        return self.new_log()
 
     def assert_registers_shown_safely(self, log):
         self.assertIn("RAX:", log)
@@ -105,7 +116,7 @@ class CustodyTest(GuestCase):
         self.assert_serving_cleanly()
 
     def test_1_dumps_while_both_cpus_sign(self):
-        dumps = 50 if FULL else 3
+        dumps = count(3, 50)
         for _ in range(dumps):
             before = self.scene.signatures()
             self.assertGreater(self.assert_ram_is_clean().nonces, 0)
@@ -114,12 +125,12 @@ class CustodyTest(GuestCase):
         report(f"{dumps} dumps, {self.scene.signatures()} signatures")
 
     def test_1_nmis(self):
-        count = 2000 if FULL else 200
+        nmis = count(200, 2000)
         restarts, signatures = self.scene.status()["restarts"], self.scene.signatures()
-        self.send_nmis(count)
+        self.send_nmis(nmis)
         restarts = self.scene.status()["restarts"] - restarts
-        report(f"{count} NMIs, {restarts} restarts")
-        self.assertGreater(restarts, count // 2)
+        report(f"{nmis} NMIs, {restarts} restarts")
+        self.assertGreater(restarts, nmis // 2)
         self.assertNotEqual(self.scene.signatures(), signatures)
         self.assert_serving_cleanly()
 
@@ -176,10 +187,9 @@ class CustodyTest(GuestCase):
 
     def test_1_hibernation(self):
         """Opening /dev/snapshot is how a hibernation from user space begins."""
-        holder = self.guest.run("sleep 1000000 </dev/snapshot >/dev/null 2>&1 & echo $!").strip()
-        wait_until(lambda: self.scene.debug_registers() == [WIPED, WIPED], "the wipe")
-        self.assertIn("suspending", self.scene.try_unlock()[1])
-        self.guest.run(f"kill {holder}; while [ -e /proc/{holder} ]; do sleep 0.1; done")
+        with self.holding_open("/dev/snapshot"):
+            self.assert_held_by()
+            self.assertIn("suspending", self.scene.try_unlock()[1])
         self.assert_locked_until_unlocked("hibernated")
 
     def test_1_suspend_that_leaves_the_cpus_on(self):

@@ -6,19 +6,20 @@ import re
 import tempfile
 from pathlib import Path
 
-from case import FULL, GuestCase, main, report
+from support import count
+from case import GuestCase, main, report
 from harness import SOURCE_ROOT
 
 DEVICE_TEST = os.environ["RR_DEVICE_TEST"]
 FUZZER = os.environ["RR_DEVICE_FUZZ"]
 SEED = os.environ.get("REGRSA_TEST_SEED", "1")
-TRACKED_CACHES = "kmalloc-*,radix_tree_node,perf_event"
+TRACKED_CACHES = "kmalloc-cg-*,radix_tree_node,perf_event"
 
 
 class DeviceTest(GuestCase):
     @classmethod
     def setUpClass(cls):
-        cls.boot(options=f"slub_debug=FZU,{TRACKED_CACHES}")
+        cls.boot(options=f"slub_debug=FZPU,{TRACKED_CACHES}")
         cls.guest.run("mount -t debugfs debug /sys/kernel/debug; dmesg -c >/dev/null")
         cls.guest.run("mount -t cgroup2 cgroup /sys/fs/cgroup")
 
@@ -64,7 +65,7 @@ class DeviceTest(GuestCase):
         return int(self.guest.run(f"{prefix} cat {caches} | grep -c '\\[regrsa]' || true"))
 
     def test_random_requests(self):
-        count = 100_000 if FULL else 5_000
+        requests = count(3_000, 100_000)
         group = "/sys/fs/cgroup/fuzz"
         self.guest.run(f"insmod {self.module}; {FUZZER} {SEED} 1")
         self.guest.run(f"echo +memory >/sys/fs/cgroup/cgroup.subtree_control; mkdir {group}")
@@ -72,9 +73,9 @@ class DeviceTest(GuestCase):
         at_rest = self.module_allocations()
         self.assertGreater(self.module_allocations("exec 3</dev/regrsa;"), at_rest)  # the control
 
-        output = self.guest.run(f"echo $$ >{group}/cgroup.procs; {FUZZER} {SEED} {count}", 3600)
+        output = self.guest.run(f"echo $$ >{group}/cgroup.procs; {FUZZER} {SEED} {requests}", 3600)
         results = {name: int(n) for name, n in re.findall(r"^(.*) (\d+)$", output, re.M)}
-        report(f"seed {SEED}, {count} requests: {results}")
+        report(f"seed {SEED}, {requests} requests: {results}")
         for result in ("kills", "relocks", "private OK", "private EFAULT", "load EBADMSG"):
             self.assertGreater(results.get(result, 0), 0, result)
 

@@ -43,11 +43,16 @@ class Kernel:
         )
         return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", lines, re.M))]
 
-    def build_module(self, directory: Path, *make_arguments: str) -> Path:
-        """Builds regrsa.ko in `directory`, which it owns. Any warning is an error."""
+    def build_module(self, directory: Path, leaky: bool = False) -> Path:
+        """Builds the module in `directory`, with W=1 and sparse. Any warning is an error.
+
+        A leaky module lacks the NMI scrub and the log hook.
+        """
+        module = Path(directory) / ("leaky.ko" if leaky else "regrsa.ko")
+        variant = ["REGRSA_LEAK_FOR_TESTS=1"] if leaky else []
         script = SOURCE_ROOT / "shim/build-module"
         result = subprocess.run(
-            [script, self.headers, directory, "-sj2", "W=1", "C=1", *make_arguments],
+            [script, self.headers, module, "-sj2", "W=1", "C=1", *variant],
             env={**os.environ, "LC_ALL": "C", "MAKEFLAGS": ""},
             capture_output=True,
             text=True,
@@ -55,9 +60,9 @@ class Kernel:
         )
         if result.returncode != 0 or re.search("(warning|error):", result.stderr, re.I):
             # Otherwise the next build would find nothing to do, and pass.
-            shutil.rmtree(directory, ignore_errors=True)
+            shutil.rmtree(module.with_name("kbuild"), ignore_errors=True)
             raise RuntimeError(f"building for {self.release}:\n{result.stdout}{result.stderr}")
-        return Path(directory) / "regrsa.ko"
+        return module
 
 
 def fetch_kernel(series: str) -> Kernel:

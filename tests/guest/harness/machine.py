@@ -186,8 +186,8 @@ class Guest:
         """
         listing = subprocess.run(["ldd", *paths], capture_output=True, text=True, check=False)
         libraries = re.findall(r"(/\S+) \(0x", listing.stdout)
-        for path in dict.fromkeys([*paths, *libraries]):
-            self.run(f"install -D {path} /proc/1/root/{path}")
+        files = shlex.join(dict.fromkeys([*map(str, paths), *libraries]))
+        self.run(f"cp --parents {files} /proc/1/root/")
         self._root = "/"
 
     def qmp(self, command: str, **arguments: object) -> Any:

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+"""The library's correctness tests and the command, through the device."""
+
+import json
+import os
+import re
+
+from support import Vault, count
+
+from case import GuestCase, main, report
+
+REGRSA = os.environ["RR_COMMAND"]
+LIBRARY_TEST = os.environ["RR_LIBRARY_TEST"]
+
+
+class LibraryTest(GuestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.vault = Vault()
+        cls.addClassCleanup(cls.vault.close)
+        cls.settings = (
+            f"export REGRSA_VAULT={cls.vault.path} "
+            f"REGRSA_PASSPHRASE_FILE={cls.vault.passphrase_file};"
+        )
+        cls.boot(memory_mib=512)
+        cls.guest.run(f"insmod {cls.module}; dmesg -c >/dev/null")
+
+    def setUp(self):
+        self.regrsa("unlock")
+
+    def tearDown(self):
+        self.assert_log_is_calm()
+
+    def regrsa(self, arguments):
+        return self.guest.run(f"{self.settings} {REGRSA} {arguments}")
+
+    def operations(self):
+        return json.loads(self.regrsa("status --json"))["operations"]
+
+    def test_correctness(self):
+        # Finding primes under emulation would take most of the time, and shows nothing more.
+        output = self.guest.run(
+            f"{self.settings} REGRSA_BACKEND=kernel REGRSA_TEST_SAMPLE={count(12, 1)} "
+            f"{LIBRARY_TEST} --gtest_filter='*/mulx-*SeededRandom*'",
+            timeout=count(1800, 14000),
+        )
+        report(", ".join(re.findall(r"\d+ cases on \d+ keys|(?:PASSED|SKIPPED) .*", output)))
+        self.assertGreater(self.operations(), 100)
+
+    def test_the_command_prefers_the_device_and_never_falls_back(self):
+        clear, sealed = self.vault.new_key()
+        sign = f"{REGRSA} sign -k {sealed} {clear}"
+        before = self.operations()
+        self.guest.run(f"{sign} >/run/signature")
+        self.guest.run(f"openssl dgst -sha256 -prverify {clear} -signature /run/signature {clear}")
+        self.assertEqual(self.operations(), before + 1)
+
+        self.assert_refused(f"{sign} --engine ifma", "runs the mulx engine")
+        self.regrsa("lock")
+        self.assert_refused(f"{self.settings} {sign} >/run/signature", "(?s)on request.*unlock")
+
+    def test_another_vault_is_refused(self):
+        with Vault() as other:
+            _, sealed = other.new_key(bits=1024)
+            files = f"--vault {other.path} --passphrase-file {other.passphrase_file}"
+            self.assert_refused(f"{REGRSA} unlock {files}", "(?s)another vault.*regrsa lock")
+            self.assert_refused(f"{REGRSA} sign -k {sealed} /dev/null >/run/signature", "vault")
+
+    def test_a_stranger_is_refused(self):
+        # The command is copied since a stranger may be unable to reach the build directory.
+        library = self.guest.run(f"ldd {REGRSA} | grep -o '/.*libregrsa[^ ]*' || true").strip()
+        self.guest.run(f"cp {REGRSA} {library} /run/")
+        stranger = "LD_LIBRARY_PATH=/run setpriv --reuid=65534 --regid=65534 --clear-groups"
+        self.assert_refused(f"{stranger} /run/regrsa status", "permission denied")
+        self.guest.run("chmod 666 /dev/regrsa")
+        self.assertIn("unlocked", self.guest.run(f"{stranger} /run/regrsa status"))
+        self.assert_refused(f"{stranger} /run/regrsa lock", "CAP_SYS_ADMIN")
+
+
+if __name__ == "__main__":
+    main()
