@@ -24,7 +24,7 @@ def wait_until(condition, what):
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited in vain for {what}")
-        time.sleep(0.1)
+        time.sleep(0.3)
 
 
 class Keys:

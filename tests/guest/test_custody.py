@@ -30,13 +30,13 @@ def build_test_modules(kernel):
 
 
 class CustodyTest(GuestCase):
-    """Tests named 1 must find RAM clean. Those named 2 are their controls, and dirty it."""
+    """Tests named 1 and 2 must find RAM clean. Those named 3 are their controls, and dirty it."""
 
     @classmethod
     def setUpClass(cls):
         directory = tempfile.TemporaryDirectory()
         cls.addClassCleanup(directory.cleanup)
-        cls.keys = Keys(Path(directory.name), (2048, 3072, 4096))
+        cls.keys = Keys(Path(directory.name), count([2048], [2048, 3072, 4096]))
         _, cls.master_key = open_vault(cls.keys.vault, cls.keys.passphrase.encode())
         cls.boot(options="sysrq_always_enabled suspend.pm_test_delay=0", memory_mib=RAM_MIB)
         provoke, cls.leaky_module = build_test_modules(cls.guest.kernel)
@@ -84,19 +84,21 @@ class CustodyTest(GuestCase):
         self.assert_serving_cleanly()
 
     def provoke(self, event, cpu=0):
-        return self.guest.attempt(f"taskset -c {cpu} sh -c 'echo {event} >/proc/provoke'", 3600)
-
-    def send_nmis(self, nmis):
-        for sender in CPUS:
-            self.provoke(f"nmi {nmis // len(CPUS)}", sender)
+        return self.guest.attempt(f"taskset -c {cpu} sh -c 'echo {event} >/proc/provoke'")
 
     @contextlib.contextmanager
-    def holding_open(self, path):
-        pid = self.guest.run(f"exec 3<{path}; sleep 100000 >/dev/null 2>&1 & echo $!").strip()
+    def in_background(self, command, setup=""):
+        pid = self.guest.run(f"{setup} {command} >/dev/null 2>&1 & echo $!").strip()
         try:
             yield
         finally:
             self.scene.end_process(pid)
+
+    def holding_open(self, path):
+        return self.in_background("sleep 100000", setup=f"exec 3<{path};")
+
+    def nmis_from(self, cpu):
+        return self.in_background(f"taskset -c {cpu} sh -c 'echo nmis >/proc/provoke'")
 
     def press_sysrq_p(self):
         """Through the serial line: /proc/sysrq-trigger has no interrupted registers to show."""
@@ -125,13 +127,14 @@ class CustodyTest(GuestCase):
         report(f"{dumps} dumps, {self.scene.signatures()} signatures")
 
     def test_1_nmis(self):
-        nmis = count(200, 2000)
-        restarts, signatures = self.scene.status()["restarts"], self.scene.signatures()
-        self.send_nmis(nmis)
-        restarts = self.scene.status()["restarts"] - restarts
-        report(f"{nmis} NMIs, {restarts} restarts")
-        self.assertGreater(restarts, nmis // 2)
-        self.assertNotEqual(self.scene.signatures(), signatures)
+        def restarts():
+            return self.scene.status()["restarts"]
+
+        before = restarts()
+        with self.nmis_from(0), self.nmis_from(1):
+            wait_until(lambda: restarts() >= before + count(200, 1000), "NMIs that hit a step")
+            self.scene.wait_for_signatures()
+        report(f"{restarts() - before} NMIs hit a step")
         self.assert_serving_cleanly()
 
     def test_1_nmi_button_and_backtraces(self):
@@ -186,7 +189,7 @@ class CustodyTest(GuestCase):
         self.assert_locked_until_unlocked("on request")
 
     def test_1_hibernation(self):
-        """Opening /dev/snapshot is how a hibernation from user space begins."""
+        # Opening /dev/snapshot is how a hibernation from user space begins.
         with self.holding_open("/dev/snapshot"):
             self.assert_held_by()
             self.assertIn("suspending", self.scene.try_unlock()[1])
@@ -207,40 +210,43 @@ class CustodyTest(GuestCase):
         self.scene.pin_signers()
         self.assert_locked_until_unlocked("suspended")
 
-    def test_1_unload(self):
+    def test_2_unload(self):
         self.assert_refused("rmmod regrsa", "unavailable|in use")
         self.scene.stop_signers()
         self.guest.run("rmmod regrsa")
         self.assert_held_by()
         self.assert_ram_is_clean()
 
-    def test_2a_without_the_scrub_nmis_leak(self):
+    def test_3a_without_the_scrub_nmis_leak(self):
         self.serve(self.leaky_module)
         self.assert_ram_is_clean()
-        self.send_nmis(200)
-        counts = self.scene.scan().counts()
+        with self.nmis_from(0), self.nmis_from(1):
+            self.guest.run("sleep 2")
+            wait_until(lambda: self.scene.scan().hits, "a leak")
+        self.scene.wait_for_signatures()
+        counts = self.scene.scan().counts()  # no longer in the instant of an NMI
         report(counts)
         self.assertNotEqual(counts, {})
 
-    def test_2b_without_the_hook_the_log_leaks(self):
+    def test_3b_without_the_hook_the_log_leaks(self):
         self.provoke("warn")
         self.assertIn(self.master_key[7::-1].hex(), self.new_log())
         self.assertIn(self.master_key[7::-1].hex(), self.press_sysrq_p())
         self.assertIn("master-key", self.scene.scan().counts())
 
-    def test_2c_openssl_leaks(self):
+    def test_3c_openssl_leaks(self):
         self.scene.stop_signers()
         self.scene.start_signers("openssl")
         counts = self.scene.scan().counts()
         report(counts)
         self.assertLessEqual({"p", "q", "d", "dp", "dq", "qinv"}, set(counts))
 
-    def test_2d_an_echoed_passphrase_leaks(self):
+    def test_3d_an_echoed_passphrase_leaks(self):
         self.assertNotIn("passphrase", self.scene.scan().counts())
         self.guest.run_at_console("echo type: >/dev/ttyS0; read line", "type:", self.keys.passphrase)
         self.assertIn("passphrase", self.scene.scan().counts())
 
-    def test_3_shutdown(self):
+    def test_4_shutdown(self):
         self.serve(self.module)
         self.tearDown = lambda: None  # nothing will answer
         self.guest.start("halt -f")

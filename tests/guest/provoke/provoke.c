@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /*
  * For disposable guests: causes the kernel events that regrsa must withstand. Write to
- * /proc/provoke one of "warn", "oops", "clobber" (this CPU's DR0, as KVM would) or "nmi COUNT".
+ * /proc/provoke one of "warn", "oops", "clobber" (this CPU's DR0, as KVM would) or "nmis" (for
+ * the other of two CPUs).
  */
 #include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
+#include <linux/random.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <asm/apic.h>
 #include <asm/debugreg.h>
@@ -19,8 +22,9 @@ struct sample {
 };
 
 /* Each NMI overwrites the last one's traces. Like a profiler, keep them all for a scan to see. */
-static struct sample samples[4096] __used;
-static atomic_t samples_taken, nmis_pending;
+static struct sample samples[8192] __used;
+static atomic_t samples_taken;
+static DEFINE_PER_CPU(atomic_t, nmi_pending);
 
 static int take_sample(unsigned int type, struct pt_regs *regs)
 {
@@ -28,27 +32,24 @@ static int take_sample(unsigned int type, struct pt_regs *regs)
 
 	if (!user_mode(regs))
 		*sample = *(struct sample *)regs;
-	return atomic_xchg(&nmis_pending, 0) ? NMI_HANDLED : NMI_DONE;
+	return atomic_xchg(this_cpu_ptr(&nmi_pending), 0) ? NMI_HANDLED : NMI_DONE;
 }
 
-/* The guest has two CPUs, and each NMI goes to the other one. */
-static void send_nmis(unsigned int count)
+/* The gaps vary, since a steady one could be shorter than every emulated step. */
+static void send_nmis_until_killed(unsigned int cpu)
 {
-	while (count--) {
-		atomic_set(&nmis_pending, 1);
-		preempt_disable();
-		apic->send_IPI_mask(cpumask_of(!smp_processor_id()), NMI_VECTOR);
-		preempt_enable();
-		do
-			usleep_range(3000, 4000);
-		while (atomic_read(&nmis_pending));
+	while (!signal_pending(current)) {
+		const unsigned int microseconds = 100 + get_random_u32() % 20000;
+
+		if (!atomic_xchg(per_cpu_ptr(&nmi_pending, cpu), 1))
+			apic->send_IPI_mask(cpumask_of(cpu), NMI_VECTOR);
+		usleep_range(microseconds, microseconds);
 	}
 }
 
 static ssize_t obey(struct file *file, const char __user *text, size_t size, loff_t *position)
 {
 	char command[32] = {};
-	unsigned int count;
 
 	if (size >= sizeof(command) || copy_from_user(command, text, size))
 		return -EINVAL;
@@ -58,8 +59,8 @@ static ssize_t obey(struct file *file, const char __user *text, size_t size, lof
 		BUG();
 	else if (sysfs_streq(command, "clobber"))
 		native_set_debugreg(0, 0x1000);
-	else if (sscanf(command, "nmi %u", &count) == 1)
-		send_nmis(count);
+	else if (sysfs_streq(command, "nmis"))
+		send_nmis_until_killed(!raw_smp_processor_id());
 	else
 		return -EINVAL;
 	return size;
