@@ -3,6 +3,8 @@
 #include "input.h"
 #include "report.h"
 
+#include <openssl/opensslv.h>
+
 #include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
@@ -19,6 +21,11 @@ static const char preamble[] =
     "# Switches on regrsa's provider. Use this as OPENSSL_CONF, or append it to openssl.cnf.\n"
     "[default]\n"
     "openssl_conf = openssl_init\n"
+#if OPENSSL_VERSION_MAJOR >= 4
+    "# Without this, \"openssl x509\" takes the line above for a certificate extension.\n"
+    "extensions = default_skid_akid\n"
+    "[default_skid_akid]\n"
+#endif
     "\n"
     "[openssl_init]\n"
     "providers = provider_sect\n"

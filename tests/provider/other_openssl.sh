@@ -20,8 +20,12 @@ if [[ ! -x $prefix/bin/openssl ]]; then
         "openssl=$version" || skip "OpenSSL $version could not be fetched"
 fi
 
+# Unoptimised, to build quickly: nothing here depends on speed.
 cmake -S "$source" -B "$build" --log-level=WARNING "$@" -DREGRSA_BUILD_TESTS=ON \
-    -DOPENSSL_ROOT_DIR="$prefix" -DREGRSA_OPENSSL_COMMAND="$prefix/bin/openssl"
+    -DCMAKE_BUILD_TYPE=None -DOPENSSL_ROOT_DIR="$prefix" \
+    -DREGRSA_OPENSSL_COMMAND="$prefix/bin/openssl"
 cmake --build "$build" --target provider_test_programs
 ldd "$build/tests/provider/provider_api_test" | grep -F "$prefix/lib/libcrypto"
-ctest --test-dir "$build" --output-on-failure --no-tests=error -R '^provider\.(api|commands)$'
+tests='api|commands'
+[[ ${REGRSA_TEST_FULL:-} != 1 ]] || tests+='|setup'
+ctest --test-dir "$build" --output-on-failure --no-tests=error -R "^provider\.($tests)$"

@@ -9,11 +9,11 @@ import unittest
 from pathlib import Path
 
 from deployment import Deployment, run
-from fixture import MODULE, REGRSA, DeploymentTest, attempt, with_conf
+from fixture import MODULE, OPENSSL, REGRSA, DeploymentTest, attempt, with_conf
 from load import plain_environment
 
-SIGN = ["openssl", "dgst", "-hex", "-sign"]
-GENERATE = ["openssl", "genpkey", "-algorithm", "RSA", "-pkeyopt", "rsa_keygen_bits:1024"]
+SIGN = [OPENSSL, "dgst", "-hex", "-sign"]
+GENERATE = [OPENSSL, "genpkey", "-algorithm", "RSA", "-pkeyopt", "rsa_keygen_bits:1024"]
 
 
 class OpensslConfig(DeploymentTest):
@@ -37,15 +37,16 @@ class OpensslConfig(DeploymentTest):
         self.assert_signs("made.cnf")
 
     def test_appended_to_the_systems_file_it_keeps_what_was_there(self):
-        system = Path("/etc/ssl/openssl.cnf").read_text()
+        directory = run(OPENSSL, "info", "-configdir").decode().strip()
+        system = Path(directory, "openssl.cnf").read_text()
         legacy = "\n[openssl_init]\nproviders = provider_sect\n"
         legacy += "[provider_sect]\nlegacy = legacy_sect\n[legacy_sect]\nactivate = 1"
         Path("joined.cnf").write_text(system + legacy + 2 * self.site.openssl_conf.read_text())
         self.assert_signs("joined.cnf")
         env = with_conf("joined.cnf")
         run(*GENERATE, env=env)
-        self.assertIn(b"Legacy", run("openssl", "list", "-providers", env=env))
-        request = ["openssl", "req", "-x509", "-subj", "/CN=x", "-text", "-key", self.key.sealed]
+        self.assertIn(b"Legacy", run(OPENSSL, "list", "-providers", env=env))
+        request = [OPENSSL, "req", "-x509", "-subj", "/CN=x", "-text", "-key", self.key.sealed]
         self.assertIn(b"CA:TRUE", run(*request, env=env))
 
     def test_paths_stay_text(self):
