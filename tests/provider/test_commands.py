@@ -7,12 +7,13 @@ import unittest
 from pathlib import Path
 
 from deployment import run
-from fixture import CLIENT, OPENSSL, DeploymentTest, with_conf
-from load import TLS_1_2_KEY_EXCHANGE, TLS_1_2_PKCS1, TLS_1_2_PSS, TLS_1_3, Load
+from fixture import CLIENT, MODULE, OPENSSL, DeploymentTest, with_conf
+from load import TLS_1_2_KEY_EXCHANGE, TLS_1_2_PKCS1, TLS_1_2_PSS, TLS_1_3, Load, plain_environment
 from servers import CIPHERS, free_port, is_listening, wait_until
 
 MESSAGE = b"Attack at dawn.\r\n"
 PSS = "-sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:digest"
+IS_CA = "-addext basicConstraints=CA:TRUE"
 DATES = "-startdate 20240101000000Z -enddate 20900101000000Z"
 CA_CONF = """
 [ca]
@@ -73,10 +74,10 @@ class Commands(DeploymentTest):
                 key = f"{name}.sealed {options}"
                 self.openssl(f"req -new -subj /CN=x -out made.csr -key {key}")
                 self.plain_openssl("x509 -req -in made.csr -key stranger.pem")  # checks it
-                self.openssl(f"req -x509 -subj /CN=root -out root.crt -key {key}")
+                self.openssl(f"req -x509 -subj /CN=root {IS_CA} -out root.crt -key {key}")
                 self.openssl(f"x509 -req -in leaf.csr -out leaf.crt -CA root.crt -CAkey {key}")
                 self.plain_openssl("verify -check_ss_sig -CAfile root.crt root.crt")
-                self.plain_openssl("verify -partial_chain -CAfile root.crt leaf.crt")
+                self.plain_openssl("verify -CAfile root.crt leaf.crt")
 
     def test_ca(self):
         Path("index").touch()
@@ -172,6 +173,16 @@ class Commands(DeploymentTest):
                 ):
                     run(OPENSSL, *words.split(), env=env)
                 self.serve(Path("plain.crt"), "plain.pem", modes, env)
+
+    def test_the_provider_may_be_named_on_the_command_line_in_either_order(self):
+        env = plain_environment() | {"REGRSA_BACKEND": "process", "REGRSA_VAULT": "vault"}
+        env |= {"REGRSA_PASSPHRASE_FILE": "passphrase"}
+        expected = self.plain_openssl("dgst -sign localhost.pem message")
+        ours = ["-provider-path", MODULE.parent, "-provider", "regrsa"]
+        default = ["-provider", "default"]
+        for providers in (default + ours, ours + default):
+            made = run(OPENSSL, "dgst", *providers, "-sign", self.key.sealed, "message", env=env)
+            self.assertEqual(made, expected)
 
     def test_the_passphrase_may_come_from_openssl(self):
         conf = self.site.write_conf("ask.cnf", "--vault", self.site.vault, "--backend", "process")
