@@ -81,6 +81,7 @@ TEST_F(VaultFile, PassphraseFileLosesOneLineEnding)
 {
     for (const char *ending : {"", "\n", "\r\n"})
         EXPECT_EQ(open_with_file(passphrase + ending), REGRSA_OK);
+    EXPECT_EQ(open_with_file("\xef\xbb\xbf" + passphrase + "\r\n"), REGRSA_OK);
     for (const char *ending : {"\n\n", "\r", " \n"})
         EXPECT_EQ(open_with_file(passphrase + ending), REGRSA_ERR_PASSPHRASE);
     EXPECT_TRUE(detail_has("wrong passphrase"));
