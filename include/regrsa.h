@@ -330,7 +330,8 @@ REGRSA_API size_t regrsa_hash_size(regrsa_hash hash);
 
 /*
  * These three are an operator's: each reads the vault file and needs its passphrase whatever the
- * backend, and has the key in memory until it returns. They wipe what they touched.
+ * backend, and has the key in memory until it returns. They wipe what they touched; for what
+ * libcrypto may leave on the heap, see "Secrets in memory" in the manual's C API page.
  *
  * Each writes PEM text with no terminator. REGRSA_MAX_ENCODED_SIZE bytes are always enough.
  */

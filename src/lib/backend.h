@@ -8,26 +8,21 @@
 #include <regrsa.h>
 
 /*
- * `state` is an open backend, and `loaded` is whatever it keeps for one key. Threads share both
- * without a lock. Both must keep working in a forked child after setuid, even once the parent has
- * called unload and close on its own copies.
+ * `state` is an open backend, which keeps nothing for a key. Threads share it without a lock, and
+ * it keeps working in a forked child after setuid, even once the parent has closed its own copy.
+ * `key` is well-formed and RR_KEY_BYTES(key->prime_bytes) long.
  */
 struct rr_backend {
-    /*
-     * `key` is well-formed, RR_KEY_BYTES(key->prime_bytes) long, and outlives `loaded`. Checks the
-     * vault id and the tag, unless the backend is locked.
-     */
-    regrsa_status (*load)(void *state, void **loaded, const struct rr_key *key);
-    void (*unload)(void *state, void *loaded);
+    /* Checks the vault id and the tag, unless the backend is locked. */
+    regrsa_status (*check_key)(void *state, const struct rr_key *key);
 
     /* As rr_private(); the caller has checked that the input is below n. */
-    regrsa_status (*run)(void *state, void *loaded, const struct rr_key *key, uint8_t *output,
+    regrsa_status (*run)(void *state, const struct rr_key *key, uint8_t *output,
                          uint8_t rejection_key[RR_REJECTION_KEY_BYTES], const uint8_t *input);
 
     /* Fills in an `info` that starts as zeros. */
     regrsa_status (*describe)(void *state, regrsa_info *info);
 
-    /* Called after the last unload. */
     void (*close)(void *state);
 };
 

@@ -25,10 +25,17 @@ static enum vector_width widest_vectors(void)
     return __builtin_cpu_supports("avx") ? YMM_REGISTERS : XMM_REGISTERS;
 }
 
+static void wipe_signal_stack(void)
+{
+    stack_t signal_stack;
+
+    if (sigaltstack(NULL, &signal_stack) == 0 &&
+        !(signal_stack.ss_flags & (SS_DISABLE | SS_ONSTACK)))
+        rr_wipe(signal_stack.ss_sp, signal_stack.ss_size);
+}
+
 static regrsa_status run_on(uint8_t *stack, rr_confined_function *function, void *argument)
 {
-    const stack_t no_signal_stack = {.ss_flags = SS_DISABLE};
-    stack_t signal_stack = no_signal_stack;
     int cancel_state;
 
     if (mprotect(stack, STACK_BYTES, PROT_READ | PROT_WRITE) != 0 ||
@@ -37,13 +44,12 @@ static regrsa_status run_on(uint8_t *stack, rr_confined_function *function, void
     (void)mlock(stack, STACK_BYTES); /* the limit may forbid it, and the stack is short-lived */
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    sigaltstack(&no_signal_stack, &signal_stack);
     ERR_set_mark();
     const regrsa_status status =
         rr_call_on_stack(argument, function, stack + STACK_BYTES, widest_vectors());
     rr_wipe(stack, STACK_BYTES);
+    wipe_signal_stack();
     ERR_pop_to_mark();
-    sigaltstack(&signal_stack, NULL);
     pthread_setcancelstate(cancel_state, NULL);
     return status;
 }

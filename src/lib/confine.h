@@ -12,8 +12,8 @@ typedef regrsa_status rr_confined_function(void *argument);
  * no wiping, and nothing stays behind in a library's dead frames, in the dynamic linker's register
  * save area or in a signal frame. The heap remains the function's responsibility.
  *
- * Signals stay deliverable, since the function may prompt; the thread's alternate signal stack is
- * set aside so that their frames land on the wiped stack too. Also calls rr_crypto_start(), and
+ * Signals stay deliverable, since the function may prompt; their frames land on the wiped stack,
+ * or on the thread's alternate signal stack, which is wiped too. Also calls rr_crypto_start(), and
  * leaves libcrypto's error queue as it was.
  */
 regrsa_status rr_confine(rr_confined_function *function, void *argument);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* A sealed key in other programs' formats. */
+/* A public key in other programs' formats. */
 #include "armour.h"
 #include "crypto.h"
 #include "error.h"
@@ -7,18 +7,9 @@
 
 #include <endian.h>
 #include <openssl/core_names.h>
-#include <openssl/encoder.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
-
-const char *const rr_secret_names[RR_SECRET_D + 1] = {
-    [RR_SECRET_P] = OSSL_PKEY_PARAM_RSA_FACTOR1,
-    [RR_SECRET_Q] = OSSL_PKEY_PARAM_RSA_FACTOR2,
-    [RR_SECRET_DP] = OSSL_PKEY_PARAM_RSA_EXPONENT1,
-    [RR_SECRET_DQ] = OSSL_PKEY_PARAM_RSA_EXPONENT2,
-    [RR_SECRET_QINV] = OSSL_PKEY_PARAM_RSA_COEFFICIENT1,
-    [RR_SECRET_D] = OSSL_PKEY_PARAM_RSA_D,
-};
+#include <openssl/x509.h>
 
 /* An OSSL_PARAM is little-endian here, as a sealed key is, and is only read. */
 static OSSL_PARAM integer_parameter(const char *name, const uint8_t *bytes, size_t size)
@@ -31,22 +22,15 @@ static OSSL_PARAM hash_parameter(const char *name, regrsa_hash hash)
     return OSSL_PARAM_construct_utf8_string(name, (char *)regrsa_hash_name(hash), 0);
 }
 
-regrsa_status rr_public_key_to_libcrypto(const regrsa_public_key *key, EVP_PKEY **converted,
-                                         const uint8_t *secrets)
+static regrsa_status convert(const struct rr_key *sealed, EVP_PKEY **converted)
 {
-    const struct rr_key *sealed = &key->sealed;
     int min_salt = sealed->pss_min_salt_bytes;
-    OSSL_PARAM parameters[12];
+    OSSL_PARAM parameters[6];
     OSSL_PARAM *next = parameters;
 
     *next++ = integer_parameter(OSSL_PKEY_PARAM_RSA_N, rr_key_modulus(sealed),
                                 rr_key_modulus_bytes(sealed));
     *next++ = integer_parameter(OSSL_PKEY_PARAM_RSA_E, sealed->e, sizeof(sealed->e));
-    for (enum rr_secret i = 0; secrets && i <= RR_SECRET_D; i++) {
-        if (rr_secret_names[i])
-            *next++ = integer_parameter(rr_secret_names[i], secrets + rr_secret_offset(sealed, i),
-                                        rr_secret_bytes(sealed, i));
-    }
     if (sealed->usage == RR_USAGE_PSS_RESTRICTED) {
         *next++ = hash_parameter(OSSL_PKEY_PARAM_RSA_DIGEST, sealed->pss_hash);
         *next++ = hash_parameter(OSSL_PKEY_PARAM_RSA_MGF1_DIGEST, sealed->pss_mgf1_hash);
@@ -56,41 +40,27 @@ regrsa_status rr_public_key_to_libcrypto(const regrsa_public_key *key, EVP_PKEY 
 
     EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(
         rr_crypto_library(), sealed->usage == RR_USAGE_ANY ? "RSA" : "RSA-PSS", NULL);
-    *converted = NULL;
-
-    const bool ok =
-        context && EVP_PKEY_fromdata_init(context) > 0 &&
-        EVP_PKEY_fromdata(context, converted, secrets ? EVP_PKEY_KEYPAIR : EVP_PKEY_PUBLIC_KEY,
-                          parameters) > 0;
+    const bool ok = context && EVP_PKEY_fromdata_init(context) > 0 &&
+                    EVP_PKEY_fromdata(context, converted, EVP_PKEY_PUBLIC_KEY, parameters) > 0;
     EVP_PKEY_CTX_free(context);
     return ok ? REGRSA_OK : rr_fail_libcrypto("take the key");
 }
 
-regrsa_status rr_encode_der(const EVP_PKEY *converted, uint8_t der[REGRSA_MAX_ENCODED_SIZE],
-                            size_t *size, bool with_private_half)
-{
-    OSSL_ENCODER_CTX *encoder = OSSL_ENCODER_CTX_new_for_pkey(
-        converted, with_private_half ? EVP_PKEY_KEYPAIR : EVP_PKEY_PUBLIC_KEY, "DER",
-        with_private_half ? "PrivateKeyInfo" : "SubjectPublicKeyInfo", NULL);
-    size_t left = REGRSA_MAX_ENCODED_SIZE;
-    const bool ok = encoder && OSSL_ENCODER_to_data(encoder, &der, &left);
-
-    OSSL_ENCODER_CTX_free(encoder);
-    *size = REGRSA_MAX_ENCODED_SIZE - left;
-    return ok ? REGRSA_OK : rr_fail_libcrypto("encode the key");
-}
-
-static regrsa_status encode_key_info(const regrsa_public_key *key,
-                                     uint8_t der[REGRSA_MAX_ENCODED_SIZE], size_t *size)
+regrsa_status rr_encode_key_info(const regrsa_public_key *key, uint8_t der[REGRSA_MAX_ENCODED_SIZE],
+                                 size_t *size)
 {
     EVP_PKEY *converted = NULL;
 
     RR_TRY(rr_crypto_start());
     ERR_set_mark();
 
-    regrsa_status status = rr_public_key_to_libcrypto(key, &converted, NULL);
-    if (status == REGRSA_OK)
-        status = rr_encode_der(converted, der, size, false);
+    regrsa_status status = convert(&key->sealed, &converted);
+    if (status == REGRSA_OK) {
+        const int length = i2d_PUBKEY(converted, &der);
+
+        *size = (size_t)length;
+        status = length > 0 ? REGRSA_OK : rr_fail_libcrypto("encode the key");
+    }
     EVP_PKEY_free(converted);
     ERR_pop_to_mark();
     return status;
@@ -143,7 +113,7 @@ regrsa_status regrsa_public_key_encode(const regrsa_public_key *public_key, uint
     if (format < REGRSA_PUBLIC_PEM || format > REGRSA_PUBLIC_SSH)
         return rr_fail(REGRSA_ERR_ARGUMENT, "unknown public key format %d", (int)format);
     RR_TRY(format == REGRSA_PUBLIC_SSH ? encode_ssh(public_key, encoded, &size)
-                                       : encode_key_info(public_key, encoded, &size));
+                                       : rr_encode_key_info(public_key, encoded, &size));
     if (format == REGRSA_PUBLIC_PEM)
         return rr_armour(out, out_cap, out_len, encoded, size, "PUBLIC KEY");
     RR_TRY(rr_check_capacity(out_cap, size));

@@ -47,7 +47,7 @@ static void unlock_list(void)
 /* Not mlock(), which sanitizers replace with a function that does nothing. */
 static bool lock_in_memory(const struct rr_guarded_page *page)
 {
-    return mlock2(page->bytes, PAGE_SIZE, MLOCK_ONFAULT) == 0;
+    return syscall(SYS_mlock, page->bytes, PAGE_SIZE) == 0;
 }
 
 static void lock_pages_in_child(void)

@@ -10,6 +10,7 @@
 #include "seal.h"
 #include "vault_file.h"
 
+#include <openssl/bn.h>
 #include <openssl/evp.h>
 #include <openssl/rsa.h>
 
@@ -85,7 +86,7 @@ static regrsa_status sign_once(const struct sealing *job, const struct rr_master
     RR_TRY(rr_random(block + 1, rr_key_modulus_bytes(sealed) - 1));
     RR_TRY(rr_process_open(&process, job->engine, master));
 
-    const regrsa_status status = rr_process_backend.run(process, NULL, sealed, block, NULL, block);
+    const regrsa_status status = rr_process_backend.run(process, sealed, block, NULL, block);
     rr_process_backend.close(process);
     if (status == REGRSA_ERR_FAULT)
         return rr_fail_hint(status, "check the key with \"openssl pkey -check\"",
@@ -109,6 +110,21 @@ static regrsa_status obtain_and_seal(struct sealing *job)
     return sign_once(job, &master);
 }
 
+/*
+ * libcrypto frees a Montgomery context without clearing -1/p mod 2^64, which gives a prime's low 64
+ * bits. malloc hands the latest freed blocks out first, and a new context starts as zeros.
+ */
+static void overwrite_freed_montgomery_contexts(void)
+{
+    BN_MONT_CTX *contexts[256];
+    const size_t count = sizeof(contexts) / sizeof(BN_MONT_CTX *);
+
+    for (size_t i = 0; i < count; i++)
+        contexts[i] = BN_MONT_CTX_new();
+    for (size_t i = 0; i < count; i++)
+        BN_MONT_CTX_free(contexts[i]);
+}
+
 static regrsa_status seal_in_own_context(void *argument)
 {
     struct sealing *job = argument;
@@ -118,6 +134,7 @@ static regrsa_status seal_in_own_context(void *argument)
     const regrsa_status status = obtain_and_seal(job);
     EVP_PKEY_free(job->clear);
     rr_context_close(&job->context);
+    overwrite_freed_montgomery_contexts();
     return status;
 }
 

@@ -88,7 +88,7 @@ static regrsa_status report_key_error(const struct device *device, const struct 
     }
 }
 
-static regrsa_status check_key(void *state, void **loaded, const struct rr_key *key)
+static regrsa_status check_key(void *state, const struct rr_key *key)
 {
     struct regrsa_ioc_load load = {
         .sealed = (uintptr_t)key,
@@ -96,18 +96,11 @@ static regrsa_status check_key(void *state, void **loaded, const struct rr_key *
         .flags = REGRSA_IOC_LOAD_CHECK_ONLY,
     };
 
-    *loaded = NULL;
     return report_key_error(state, key, request(state, REGRSA_IOC_LOAD, &load));
 }
 
-static void forget_key(void *state, void *loaded)
-{
-    (void)state;
-    (void)loaded;
-}
-
 // NOLINTBEGIN(readability-non-const-parameter): the kernel writes through them
-static regrsa_status run(void *state, void *loaded, const struct rr_key *key, uint8_t *output,
+static regrsa_status run(void *state, const struct rr_key *key, uint8_t *output,
                          uint8_t rejection_key[RR_REJECTION_KEY_BYTES], const uint8_t *input)
 // NOLINTEND(readability-non-const-parameter)
 {
@@ -122,7 +115,6 @@ static regrsa_status run(void *state, void *loaded, const struct rr_key *key, ui
         .rejection_key_size = rejection_key ? RR_REJECTION_KEY_BYTES : 0,
     };
 
-    (void)loaded;
     return report_key_error(state, key, request(state, REGRSA_IOC_PRIVATE, &operation));
 }
 
@@ -154,8 +146,7 @@ static void close_device(void *state)
 }
 
 const struct rr_backend rr_kernel_backend = {
-    .load = check_key,
-    .unload = forget_key,
+    .check_key = check_key,
     .run = run,
     .describe = describe,
     .close = close_device,

@@ -20,7 +20,7 @@ regrsa_status regrsa_key_load(const regrsa_vault *vault, regrsa_key **key, const
 
     regrsa_status status = rr_public_key_parse(&made->public_half, sealed, sealed_len);
     if (status == REGRSA_OK)
-        status = vault->backend->load(vault->state, &made->loaded, &made->public_half.sealed);
+        status = vault->backend->check_key(vault->state, &made->public_half.sealed);
     if (status != REGRSA_OK) {
         free(made);
         return status;
@@ -51,7 +51,6 @@ void regrsa_key_free(regrsa_key *key)
 {
     if (!key)
         return;
-    key->vault->backend->unload(key->vault->state, key->loaded);
     regrsa_vault_close(key->vault);
     free(key);
 }
@@ -71,8 +70,8 @@ regrsa_status rr_key_run(const regrsa_key *key, uint8_t *output,
 {
     if (memcmp(input, key->public_half.modulus, regrsa_key_size(key)) >= 0)
         return rr_report(RR_ERR_RANGE);
-    return key->vault->backend->run(key->vault->state, key->loaded, &key->public_half.sealed,
-                                    output, rejection_key, input);
+    return key->vault->backend->run(key->vault->state, &key->public_half.sealed, output,
+                                    rejection_key, input);
 }
 
 regrsa_status rr_key_check_unrestricted(const regrsa_key *key, const char *action)
@@ -86,10 +85,10 @@ regrsa_status rr_key_check_unrestricted(const regrsa_key *key, const char *actio
 regrsa_status regrsa_private_raw(const regrsa_key *key, uint8_t *out, size_t out_cap,
                                  const uint8_t *in, size_t in_len)
 {
-    if (!key || !out || !in)
+    if (!key || !out || (!in && in_len))
         return rr_fail_null();
     RR_TRY(rr_key_check_unrestricted(key, "be used without padding"));
-    if (in_len != regrsa_key_size(key))
+    if (!in || in_len != regrsa_key_size(key))
         return rr_fail_input_size(key, in_len);
     RR_TRY(rr_check_capacity(out_cap, in_len));
     return rr_key_run(key, out, NULL, in);

@@ -10,7 +10,6 @@
 struct regrsa_key {
     regrsa_public_key public_half;
     regrsa_vault *vault;
-    void *loaded; /* the backend's */
 };
 
 /* The private operation on regrsa_key_size(key) bytes, whatever the key's usage; see rr_private. */

@@ -43,31 +43,23 @@ static regrsa_status report(enum rr_status status)
     return rr_report(status);
 }
 
-static regrsa_status load_key(void *state, void **loaded, const struct rr_key *key)
+static regrsa_status check_key(void *state, const struct rr_key *key)
 {
     const struct process *process = state;
     struct rr_work work;
 
-    *loaded = NULL;
     if (memcmp(key->vault_id, process->vault_id, RR_VAULT_ID_BYTES) != 0)
         return rr_report_wrong_vault(key, process->vault_id);
     return report(rr_authenticate(&process->runner, &work, key));
 }
 
-static void unload_key(void *state, void *loaded)
-{
-    (void)state;
-    (void)loaded;
-}
-
-static regrsa_status run_operation(void *state, void *loaded, const struct rr_key *key,
-                                   uint8_t *output, uint8_t rejection_key[RR_REJECTION_KEY_BYTES],
+static regrsa_status run_operation(void *state, const struct rr_key *key, uint8_t *output,
+                                   uint8_t rejection_key[RR_REJECTION_KEY_BYTES],
                                    const uint8_t *input)
 {
     struct process *process = state;
     struct rr_work work;
 
-    (void)loaded;
     RR_TRY(report(rr_private(&process->runner, &work, key, output, rejection_key, input)));
     atomic_fetch_add_explicit(&process->operations, 1, memory_order_relaxed);
     return REGRSA_OK;
@@ -99,8 +91,7 @@ static void close_backend(void *state)
 }
 
 const struct rr_backend rr_process_backend = {
-    .load = load_key,
-    .unload = unload_key,
+    .check_key = check_key,
     .run = run_operation,
     .describe = describe,
     .close = close_backend,

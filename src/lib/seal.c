@@ -10,6 +10,16 @@
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 
+/* libcrypto's names; it has none for the Montgomery constants. */
+static const char *const secret_names[RR_SECRET_D + 1] = {
+    [RR_SECRET_P] = OSSL_PKEY_PARAM_RSA_FACTOR1,
+    [RR_SECRET_Q] = OSSL_PKEY_PARAM_RSA_FACTOR2,
+    [RR_SECRET_DP] = OSSL_PKEY_PARAM_RSA_EXPONENT1,
+    [RR_SECRET_DQ] = OSSL_PKEY_PARAM_RSA_EXPONENT2,
+    [RR_SECRET_QINV] = OSSL_PKEY_PARAM_RSA_COEFFICIENT1,
+    [RR_SECRET_D] = OSSL_PKEY_PARAM_RSA_D,
+};
+
 struct integers {
     BIGNUM *n;
     BIGNUM *e;
@@ -69,8 +79,7 @@ static bool fetch_integers(struct integers *integers, const EVP_PKEY *clear)
         BIGNUM **secret = &integers->secrets[i];
 
         *secret = BN_secure_new();
-        ok = *secret &&
-             (!rr_secret_names[i] || EVP_PKEY_get_bn_param(clear, rr_secret_names[i], secret));
+        ok = *secret && (!secret_names[i] || EVP_PKEY_get_bn_param(clear, secret_names[i], secret));
         if (ok)
             BN_set_flags(*secret, BN_FLG_CONSTTIME);
     }

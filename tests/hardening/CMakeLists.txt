@@ -1,0 +1,66 @@
+function(add_hardening_test name)
+  add_test(NAME hardening.${name} COMMAND ${ARGN})
+  set_tests_properties(hardening.${name} PROPERTIES LABELS hardening)
+endfunction()
+
+# A control passes only if the tool reports what was planted.
+function(add_control name report)
+  add_hardening_test(${name} ${ARGN})
+  set_tests_properties(hardening.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${report}")
+endfunction()
+
+regrsa_add_gtest(bit_flip_test bit_flip_test.cpp)
+target_link_libraries(bit_flip_test PRIVATE lib_test_helpers)
+
+# Constant time, in the very objects that the library is made of.
+add_executable(taint taint.c)
+target_link_libraries(taint PRIVATE regrsa_static OpenSSL::Crypto)
+target_include_directories(taint PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set(memcheck valgrind --quiet --error-exitcode=1 $<TARGET_FILE:taint>)
+add_hardening_test(taint.unpadding ${memcheck} unpadding)
+add_control(taint.control_branch "Conditional jump[^\n]*\n[^\n]*planted_branch"
+            ${memcheck} planted-branch)
+add_control(taint.control_address "Use of uninitialised[^\n]*\n[^\n]*planted_address"
+            ${memcheck} planted-address)
+
+# Older sanitizer runtimes crash under the 32 bits of address randomisation that some kernels use.
+set(fixed_addresses setarch -R)
+
+get_target_property(library_sources regrsa_objects SOURCES)
+list(TRANSFORM library_sources PREPEND ${PROJECT_SOURCE_DIR}/src/lib/ REGEX "^[^/]")
+get_target_property(core_sources regrsa_core SOURCES)
+list(TRANSFORM core_sources PREPEND ${PROJECT_SOURCE_DIR}/src/core/)
+
+# The tests of tests/lib, as they were compiled there, over an instrumented copy of the library.
+function(add_sanitized_programs name)
+  add_library(${name}_options INTERFACE)
+  target_compile_options(${name}_options INTERFACE ${ARGN} -O1 -g1 -fno-omit-frame-pointer)
+  target_link_options(${name}_options INTERFACE ${ARGN})
+
+  add_executable(${name}_test ${library_sources} ${core_sources})
+  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+    set_property(TARGET ${name}_test PROPERTY ${property} $<TARGET_PROPERTY:regrsa_objects,${property}>)
+  endforeach()
+  set_property(TARGET ${name}_test PROPERTY EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(${name}_test PRIVATE
+    ${name}_options lib_correctness_test_objects lib_test_objects)
+
+  add_executable(${name}_control planted_bugs.c)
+  target_link_libraries(${name}_control PRIVATE ${name}_options Threads::Threads)
+endfunction()
+
+add_sanitized_programs(asan -fsanitize=address,undefined -fno-sanitize-recover=all)
+# Left out: tests that measure the process itself, and the long ones that exercise only assembly.
+add_hardening_test(asan_ubsan ${fixed_addresses} $<TARGET_FILE:asan_test> --gtest_brief=1
+  --gtest_filter=-Memory.*:*SeededRandom*:*EdgeInputs*:*SharedVectors*:*Killed*:*DefaultCost*)
+add_control(asan.control "heap-buffer-overflow"
+            ${fixed_addresses} $<TARGET_FILE:asan_control> overrun)
+add_control(ubsan.control "signed integer overflow"
+            ${fixed_addresses} $<TARGET_FILE:asan_control> overflow)
+
+add_sanitized_programs(tsan -fsanitize=thread)
+add_hardening_test(tsan ${fixed_addresses} $<TARGET_FILE:tsan_test> --gtest_brief=1
+  --gtest_filter=Sharing.Threads*)
+add_control(tsan.control "data race" ${fixed_addresses} $<TARGET_FILE:tsan_control> race)
+
+include(fuzzers.cmake)

@@ -1,17 +1,24 @@
 add_library(lib_test_helpers STATIC calls.cpp vectors.cpp)
 target_link_libraries(lib_test_helpers PUBLIC regrsa_test_support)
 target_compile_options(lib_test_helpers PRIVATE -O0 -g1)
+target_include_directories(lib_test_helpers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(lib_test_helpers PUBLIC
   OWN_VECTORS="${PROJECT_SOURCE_DIR}/test-vectors" SHARED_VECTORS="${REGRSA_SHARED_VECTORS}"
   FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
-# Holds on every backend and engine, so the guests run it too; see support/vault.h and vectors.h.
-regrsa_add_gtest(lib_correctness_test results_test.cpp schemes_test.cpp sharing_test.cpp)
-target_link_libraries(lib_correctness_test PRIVATE lib_test_helpers)
+# The objects are apart from the programs so that hardening/ can link them with sanitizers.
+function(add_library_test program)
+  add_library(${program}_objects OBJECT ${ARGN})
+  target_link_libraries(${program}_objects PUBLIC lib_test_helpers GTest::gtest_main)
+  target_compile_options(${program}_objects PRIVATE -O0 -g1)
+  regrsa_add_gtest(${program})
+  target_link_libraries(${program} PRIVATE ${program}_objects)
+endfunction()
 
-regrsa_add_gtest(lib_test
+# Holds on every backend and engine, so the guests run it too; see support/vault.h and vectors.h.
+add_library_test(lib_correctness_test results_test.cpp schemes_test.cpp sharing_test.cpp)
+add_library_test(lib_test
   process_backend_test.cpp sealed_key_test.cpp unpadding_test.cpp vault_test.cpp writing_test.cpp)
-target_link_libraries(lib_test PRIVATE lib_test_helpers)
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 

@@ -63,11 +63,12 @@ std::string mapping_flags(const void *address)
     return "";
 }
 
-bool is_locked_and_undumpable(const void *address)
-{
-    const std::string flags = mapping_flags(address);
+const char *const undumpable = "dd";
+const char *const locked = "lo"; // a memfd_secret page is never swapped, with or without it
 
-    return flags.find(" lo ") != std::string::npos && flags.find(" dd ") != std::string::npos;
+bool has_flag(const void *address, const std::string &flag)
+{
+    return mapping_flags(address).find(" " + flag + " ") != std::string::npos;
 }
 
 class Backend
@@ -87,10 +88,9 @@ public:
     bool step_sees_the_key() const
     {
         const rr_key sealed{};
-        void *loaded = nullptr;
 
         seen = {};
-        check(rr_process_backend.load(state, &loaded, &sealed));
+        check(rr_process_backend.check_key(state, &sealed));
         return seen.master_key == key;
     }
 
@@ -118,12 +118,12 @@ TEST(ProcessBackend, PageLiesBetweenGuardsAndGoesWithTheBackend)
         const Backend backend;
 
         ASSERT_TRUE(backend.step_sees_the_key());
-        EXPECT_TRUE(is_locked_and_undumpable(seen.page));
+        EXPECT_TRUE(has_flag(seen.page, undumpable));
         EXPECT_TRUE(reading_faults(seen.page - 1));
         EXPECT_TRUE(reading_faults(seen.page + PAGE_SIZE));
         EXPECT_FALSE(reading_faults(seen.master_key.data())) << "control";
     }
-    EXPECT_FALSE(is_locked_and_undumpable(seen.page));
+    EXPECT_FALSE(has_flag(seen.page, undumpable));
 }
 
 TEST(ProcessBackend, ProtectionKeyClosesThePageOutsideSteps)
@@ -162,7 +162,8 @@ TEST(ProcessBackend, FallbackPageSaysSoAndIsLockedAgainAfterFork)
                   fail_system_call(SYS_memfd_secret, ENOSYS);
                   const Backend backend;
                   const auto serves = [&] {
-                      return backend.step_sees_the_key() && is_locked_and_undumpable(seen.page);
+                      return backend.step_sees_the_key() && has_flag(seen.page, undumpable) &&
+                             has_flag(seen.page, locked);
                   };
                   const auto serves_and_closes = [&] {
                       const bool served = serves();
@@ -200,7 +201,7 @@ TEST(ProcessBackend, FailsRatherThanUseAWeakerPage)
               0);
     EXPECT_EQ(in_child([&] {
                   fail_system_call(SYS_memfd_secret, ENOSYS);
-                  fail_system_call(SYS_mlock2, ENOMEM);
+                  fail_system_call(SYS_mlock, ENOMEM);
                   return try_open(vault.config) == REGRSA_ERR_MEMORY;
               }),
               0);

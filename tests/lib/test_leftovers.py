@@ -34,17 +34,18 @@ class Leftovers(unittest.TestCase):
         return process.pid
 
     def vault_scanner(self, *sealed_keys):
-        return Scanner(
+        scanner = Scanner(
             vault=self.vault.path, passphrase=self.vault.passphrase, sealed_keys=sealed_keys
         )
+        scanner.secrets += f"text typed {self.typed.hex()}\n"
+        return scanner
 
     def assert_clean(self, pid, scanner):
         self.assertEqual(scanner.scan_process(pid).counts(), {})
-        self.assertEqual(Scanner(passphrase=self.typed).scan_process(pid).counts(), {})
 
     def test_control_is_found(self):
-        found = Scanner(passphrase=self.typed).scan_process(self.call("control"))
-        self.assertIn("passphrase", found.counts())
+        found = self.vault_scanner().scan_process(self.call("control"))
+        self.assertEqual(list(found.counts()), ["typed"])
 
     def test_create(self):
         self.vault.path.unlink()

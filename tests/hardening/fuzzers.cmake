@@ -1,0 +1,28 @@
+# libFuzzer comes with clang, whatever compiles the rest. The parsers are instrumented; what they
+# call comes from the static library.
+set(fuzz_targets fuzz_planted fuzz_sealed_key fuzz_unpadding fuzz_vault)
+set(parsers core/sealed_key lib/armour lib/encode lib/pad lib/public_key lib/unpad lib/vault_file)
+
+find_program(REGRSA_CLANG clang)
+if(REGRSA_CLANG)
+  set(clang ${REGRSA_CLANG} -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+      -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
+      -idirafter ${OPENSSL_INCLUDE_DIR})
+  list(TRANSFORM parsers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1.c" OUTPUT_VARIABLE sources)
+  list(TRANSFORM parsers REPLACE ".*/(.+)" "\\1.o" OUTPUT_VARIABLE objects)
+  add_custom_command(OUTPUT ${objects} COMMAND ${clang} -c ${sources} DEPENDS regrsa_static)
+  foreach(fuzzer ${fuzz_targets})
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/${fuzzer}.c)
+    add_custom_command(OUTPUT ${fuzzer} DEPENDS ${source} fuzz.h ${objects}
+      COMMAND ${clang} -o ${fuzzer} ${source} ${objects} $<TARGET_FILE:regrsa_static>
+              ${OPENSSL_CRYPTO_LIBRARY} ${REGRSA_ARGON2_LIBRARY})
+  endforeach()
+  add_custom_target(fuzzers ALL DEPENDS ${fuzz_targets})
+endif()
+regrsa_add_python_test(fuzzers test_fuzzers.py RR_FUZZERS=${CMAKE_CURRENT_BINARY_DIR})
+
+# Holds the targets to the project's warnings, and shows them to clang-tidy.
+list(TRANSFORM fuzz_targets APPEND .c OUTPUT_VARIABLE fuzz_sources)
+add_library(fuzz_sources OBJECT ${fuzz_sources})
+target_include_directories(fuzz_sources PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_sources PRIVATE regrsa_static OpenSSL::Crypto)

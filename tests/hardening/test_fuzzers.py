@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+"""Runs each libFuzzer target for a fixed number of seeded inputs; REGRSA_FUZZ_RUNS sets another."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from key_secrets import read_armoured
+from support import count
+
+FIXTURES = Path(__file__).parents[1] / "lib/fixtures"
+RUNS = os.environ.get("REGRSA_FUZZ_RUNS", count(10_000, 300_000))
+
+
+def texts_and_contents(paths):
+    return [form for path in paths for form in (path.read_bytes(), read_armoured(path))]
+
+
+def fuzz(name, seeds, max_size, runs=RUNS):
+    """An input that fails is kept in the working directory."""
+    program = Path(os.environ["RR_FUZZERS"]) / f"fuzz_{name}"
+    if not program.exists():
+        raise unittest.SkipTest("there was no clang with libFuzzer at build time")
+    env = os.environ | {
+        "REGRSA_VAULT": str(FIXTURES / "vault"),
+        "REGRSA_PASSPHRASE_FILE": str(FIXTURES / "passphrase"),
+        "REGRSA_BACKEND": "process",
+    }
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(seeds):
+            Path(corpus, str(number)).write_bytes(seed)
+        options = ["-seed=1", f"-runs={runs}", f"-max_len={max_size}", f"-artifact_prefix={name}-"]
+        command = ["setarch", "-R", program, *options, corpus]  # see CMakeLists.txt
+        return subprocess.run(command, env=env, stderr=subprocess.PIPE, check=False)
+
+
+class Fuzzers(unittest.TestCase):
+    def assert_survives(self, *arguments):
+        done = fuzz(*arguments)
+        log = done.stderr.decode(errors="replace")
+        self.assertEqual(done.returncode, 0, log[-4000:])
+        self.assertIn(f"Done {RUNS} runs", log)
+
+    def test_sealed_key(self):
+        seeds = texts_and_contents(sorted(FIXTURES.glob("*.sealed")))
+        self.assert_survives("sealed_key", seeds, 5000)
+
+    def test_vault(self):
+        self.assert_survives("vault", texts_and_contents([FIXTURES / "vault"]), 1000)
+
+    def test_unpadding(self):
+        premaster = b"\0" + b"\3" * 48
+        seeds = [b"\0\2".ljust(size - len(premaster), b"\1") + premaster for size in (128, 257, 512)]
+        seeds += [b"\1message".rjust(size, b"\0") for size in (128, 257, 512)]
+        self.assert_survives("unpadding", seeds, 512)
+
+    def test_planted_overrun_is_found(self):
+        self.assertIn(b"heap-buffer-overflow", fuzz("planted", [], 64, runs=10**6).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
