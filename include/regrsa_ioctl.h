@@ -81,13 +81,13 @@ struct regrsa_ioc_public_key {
 struct regrsa_ioc_private {
     __u32 handle; /* a loaded key, or 0 to use `sealed` for this request alone */
     __u32 flags;
-    __u64 sealed;        /* pointer; 0 with a handle */
-    __u64 input;         /* pointer to a big-endian integer below the modulus */
-    __u64 output;        /* pointer; receives input_size bytes, and may equal `input` */
-    __u64 rejection_key; /* pointer to room for implicit rejection's per-message key, or 0 */
-    __u32 sealed_size;   /* 0 with a handle */
-    __u32 input_size;    /* exactly the length of the modulus in bytes */
-    __u32 output_size;   /* at least that */
+    __u64 sealed;             /* pointer; 0 with a handle */
+    __u64 input;              /* pointer to a big-endian integer below the modulus */
+    __u64 output;             /* pointer; receives input_size bytes, and may equal `input` */
+    __u64 rejection_key;      /* pointer to room for implicit rejection's per-message key, or 0 */
+    __u32 sealed_size;        /* 0 with a handle */
+    __u32 input_size;         /* exactly the length of the modulus in bytes */
+    __u32 output_size;        /* at least that */
     __u32 rejection_key_size; /* REGRSA_IOC_REJECTION_KEY_SIZE, or 0 without the pointer */
     __u64 reserved;
 };

@@ -167,8 +167,8 @@ int rr_custody_init(void)
 {
 	int error;
 
-	hotplug_state =
-		cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "regrsa:online", NULL, on_cpu_offline);
+	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "regrsa:online", NULL,
+						  on_cpu_offline);
 	if (hotplug_state < 0)
 		return hotplug_state;
 	error = register_pm_notifier(&power_notifier);

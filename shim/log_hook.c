@@ -16,7 +16,7 @@ static void notrace hide_debug_registers(unsigned long ip, unsigned long parent_
 {
 	unsigned long *mode = &ftrace_get_regs(ftrace_regs)->si;
 
-	if ((enum show_regs_mode)*mode != SHOW_REGS_SHORT && !__is_defined(RR_LEAK_FOR_TESTS))
+	if ((enum show_regs_mode) * mode != SHOW_REGS_SHORT && !__is_defined(RR_LEAK_FOR_TESTS))
 		*mode = SHOW_REGS_USER;
 }
 

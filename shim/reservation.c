@@ -7,7 +7,6 @@
 
 /* Breakpoints that are never enabled: each takes a slot, and none is written to a register. */
 static DEFINE_PER_CPU(struct perf_event *[HBP_NUM], placeholders);
-static char never_watched;
 
 static int reserve_on(unsigned int cpu)
 {
@@ -15,7 +14,7 @@ static int reserve_on(unsigned int cpu)
 	struct perf_event_attr attr;
 
 	hw_breakpoint_init(&attr);
-	attr.bp_addr = (unsigned long)&never_watched;
+	attr.bp_addr = PAGE_SIZE; /* any will do; a kernel address would need privilege */
 	attr.bp_len = HW_BREAKPOINT_LEN_1;
 	attr.bp_type = HW_BREAKPOINT_W;
 	attr.disabled = 1;

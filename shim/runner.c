@@ -88,7 +88,8 @@ static enum rr_outcome run_step_elsewhere(struct step *step)
 	unsigned int cpu;
 
 	cpus_read_lock();
-	for_each_cpu_wrap(cpu, cpu_online_mask, raw_smp_processor_id()) {
+	for_each_cpu_wrap(cpu, cpu_online_mask, raw_smp_processor_id())
+	{
 		if (holds_key(cpu, step->session))
 			outcome = work_on_cpu(cpu, run_step_here, step);
 		if (outcome != RR_NO_KEY)

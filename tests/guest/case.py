@@ -7,9 +7,8 @@ import sys
 import unittest
 from pathlib import Path
 
-from support import SKIPPED
-
 from harness import Guest, Unavailable, fetch_kernel
+from support import SKIPPED
 
 SERIES = os.environ["RR_SERIES"]
 BUILD = Path(os.environ["RR_GUEST_BUILD"])

@@ -84,10 +84,15 @@ private:
     uint64_t awkward_value()
     {
         const uint64_t arena_end = ARENA_ADDRESS + sizeof(Arena);
-        const std::array<uint64_t, 9> values{
-            0,     below(8),           below(4096),          1ULL << below(32),
-            ~0ULL, 0xffffffff81000000, arena_end - below(64), address(known_input) /* read-only */,
-            random() | 1ULL << 62};
+        const std::array<uint64_t, 9> values{0,
+                                             below(8),
+                                             below(4096),
+                                             1ULL << below(32),
+                                             ~0ULL,
+                                             0xffffffff81000000,
+                                             arena_end - below(64),
+                                             address(known_input) /* read-only */,
+                                             random() | 1ULL << 62};
         return values.at(below(values.size()));
     }
 
@@ -210,5 +215,6 @@ int main(int argc, char **argv)
     }
     for (const auto &[result, count] : fuzzer.results)
         std::printf("%s %ld\n", result.c_str(), count);
-    require(device.lock() == 0 && device.unlock() == 0 && device.sign(0) == 0, "the last signature");
+    require(device.lock() == 0 && device.unlock() == 0 && device.sign(0) == 0,
+            "the last signature");
 }

@@ -121,8 +121,8 @@ bool registers_survive(long call, uint64_t first, uint64_t second, uint64_t thir
                  "mov %[call], %%rax; mov %[third], %%rdx; syscall; mov %%rax, %[call];"
                  "mov $7, %%eax; xor %%edx, %%edx; xsave %[after]; xrstor %[usual]"
                  : [after] "+m"(after), [call] "+r"(call)
-                 : [before] "m"(before), [usual] "m"(usual), "D"(first), "S"(second),
-                   [third] "r"(third)
+                 : [before] "m"(before), [usual] "m"(usual), "D"(first),
+                   "S"(second), [third] "r"(third)
                  : "rax", "rcx", "rdx", "r11", "memory");
     return call == 0 && std::memcmp(before + MXCSR, after + MXCSR, XMM_END - MXCSR) == 0 &&
            std::memcmp(before + YMM_HIGH, after + YMM_HIGH, sizeof before - YMM_HIGH) == 0;

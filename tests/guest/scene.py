@@ -9,10 +9,9 @@ import subprocess
 import time
 from pathlib import Path
 
+from harness import TIMEOUT
 from key_secrets import openssl, read_clear_key
 from memscan import Scanner
-
-from harness import TIMEOUT
 
 REGRSA = Path(os.environ["RR_COMMAND"])
 SIGNER = Path(os.environ["RR_SIGNER"])
@@ -110,7 +109,9 @@ class Scene:
         """Returns once each signer has begun and finished a signature."""
         start = self.signatures()
         wait_until(
-            lambda: all(now >= then + 2 for now, then in zip(self.signatures(), start, strict=True)),
+            lambda: all(
+                now >= then + 2 for now, then in zip(self.signatures(), start, strict=True)
+            ),
             "signatures",
         )
 

@@ -87,7 +87,8 @@ static void sign(const struct job *job, uint8_t result[REGRSA_MAX_KEY_SIZE])
     }
     do {
         /* Only implicit rejection brings SHA-256(d) into the registers. */
-        status = regrsa_decrypt_pkcs1(job->sealed, result, job->size, &size, job->input, job->size, 0);
+        status =
+            regrsa_decrypt_pkcs1(job->sealed, result, job->size, &size, job->input, job->size, 0);
         if (status == REGRSA_OK)
             status = regrsa_private_raw(job->sealed, result, job->size, job->input, job->size);
     } while (status == REGRSA_ERR_LOCKED && usleep(LOCKED_WAIT_MICROSECONDS) == 0);

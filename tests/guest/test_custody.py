@@ -8,15 +8,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from key_secrets import open_vault
-
-from support import count
-
 from case import BUILD, SERIES, GuestCase, main, report
+from key_secrets import open_vault
 from scene import CPUS, REGRSA, SIGNER, Keys, Scene, wait_until
+from support import count
 
 DEVICE_TEST = Path(os.environ["RR_DEVICE_TEST"])
 RAM_MIB = 192
+CPU1_ONLINE = "/sys/devices/system/cpu/cpu1/online"
 WIPED = bytes(32)
 
 
@@ -73,6 +72,9 @@ class CustodyTest(GuestCase):
         self.scene.wait_for_signatures()
         self.assert_held_by(*CPUS)
         self.assert_ram_is_clean()
+
+    def assert_watchpoints_are_refused(self):
+        self.assertIn("1 test.", self.guest.run(f"{DEVICE_TEST} --gtest_filter=WhileUnlocked.*"))
 
     def assert_locked_until_unlocked(self, reason):
         """The signers keep their keys loaded throughout."""
@@ -156,16 +158,15 @@ class CustodyTest(GuestCase):
         self.assert_registers_shown_safely(self.press_sysrq_p())
 
     def test_1_watchpoint_attempts(self):
-        self.assertIn("1 test.", self.guest.run(f"{DEVICE_TEST} --gtest_filter=WhileUnlocked.*"))
+        self.assert_watchpoints_are_refused()
         self.assert_serving_cleanly()
 
     def test_1_cpu_hotplug(self):
-        online = "/sys/devices/system/cpu/cpu1/online"
-        self.guest.run(f"echo 0 >{online}")
+        self.guest.run(f"echo 0 >{CPU1_ONLINE}")
         self.assert_held_by(0)
         self.scene.wait_for_signatures()
 
-        self.guest.run(f"echo 1 >{online}")
+        self.guest.run(f"echo 1 >{CPU1_ONLINE}")
         self.scene.pin_signers()
         self.scene.wait_for_signatures()
         self.assert_held_by(0)
@@ -174,8 +175,17 @@ class CustodyTest(GuestCase):
 
         self.scene.unlock()
         self.assertFalse(self.scene.status()["cpus_without_key"])
-        self.guest.run(f"{DEVICE_TEST} --gtest_filter=WhileUnlocked.*")
+        self.assert_watchpoints_are_refused()
         self.assert_serving_cleanly()
+
+    def test_1_cpu_that_was_offline_at_the_unlock(self):
+        self.guest.run(f"echo 0 >{CPU1_ONLINE}; {REGRSA} lock")
+        self.scene.unlock()
+        self.guest.run(f"echo 1 >{CPU1_ONLINE}")
+        self.scene.pin_signers()
+        self.scene.unlock()
+        self.assert_watchpoints_are_refused()
+        self.assert_held_by(*CPUS)
 
     def test_1_lost_key(self):
         self.provoke("clobber", cpu=0)
@@ -196,7 +206,9 @@ class CustodyTest(GuestCase):
         self.assert_locked_until_unlocked("hibernated")
 
     def test_1_suspend_that_leaves_the_cpus_on(self):
-        self.guest.run("cd /sys/power; echo freezer >pm_test; echo freeze >state; echo none >pm_test")
+        self.guest.run(
+            "cd /sys/power; echo freezer >pm_test; echo freeze >state; echo none >pm_test"
+        )
         self.assert_locked_until_unlocked("suspended")
 
     def test_1_suspend_to_ram(self):
@@ -243,7 +255,9 @@ class CustodyTest(GuestCase):
 
     def test_3d_an_echoed_passphrase_leaks(self):
         self.assertNotIn("passphrase", self.scene.scan().counts())
-        self.guest.run_at_console("echo type: >/dev/ttyS0; read line", "type:", self.keys.passphrase)
+        self.guest.run_at_console(
+            "echo type: >/dev/ttyS0; read line", "type:", self.keys.passphrase
+        )
         self.assertIn("passphrase", self.scene.scan().counts())
 
     def test_4_shutdown(self):

@@ -6,9 +6,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from support import count
 from case import GuestCase, main, report
 from harness import SOURCE_ROOT
+from support import count
 
 DEVICE_TEST = os.environ["RR_DEVICE_TEST"]
 FUZZER = os.environ["RR_DEVICE_FUZZ"]
@@ -61,7 +61,9 @@ class DeviceTest(GuestCase):
 
     def module_allocations(self, prefix=""):
         """How many call sites in the module have slab objects that are still alive."""
-        caches = " ".join(f"/sys/kernel/debug/slab/{c}/alloc_traces" for c in TRACKED_CACHES.split(","))
+        caches = " ".join(
+            f"/sys/kernel/debug/slab/{c}/alloc_traces" for c in TRACKED_CACHES.split(",")
+        )
         return int(self.guest.run(f"{prefix} cat {caches} | grep -c '\\[regrsa]' || true"))
 
     def test_random_requests(self):
@@ -82,7 +84,9 @@ class DeviceTest(GuestCase):
         self.guest.run(f"{os.environ['RR_COMMAND']} lock; sleep 1")
         self.assertLessEqual(self.module_allocations(), at_rest)
         # Working states are whole pages, 32 KiB each, which only the control group counts.
-        charged = int(re.search(r"^kernel (\d+)", self.guest.run(f"cat {group}/memory.stat"), re.M)[1])
+        charged = int(
+            re.search(r"^kernel (\d+)", self.guest.run(f"cat {group}/memory.stat"), re.M)[1]
+        )
         report(f"{charged} bytes still charged")
         self.assertLess(charged, 512 * 1024)
 

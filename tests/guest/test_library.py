@@ -5,9 +5,8 @@ import json
 import os
 import re
 
-from support import Vault, count
-
 from case import GuestCase, main, report
+from support import Vault, count
 
 REGRSA = os.environ["RR_COMMAND"]
 LIBRARY_TEST = os.environ["RR_LIBRARY_TEST"]

@@ -10,4 +10,13 @@ with Guest(kernel) as guest:
 from .kernel import SERIES, SOURCE_ROOT, Kernel, Unavailable, fetch_kernel
 from .machine import TIMEOUT, Guest, GuestError
 
-__all__ = ["SERIES", "SOURCE_ROOT", "TIMEOUT", "Guest", "GuestError", "Kernel", "Unavailable", "fetch_kernel"]
+__all__ = [
+    "SERIES",
+    "SOURCE_ROOT",
+    "TIMEOUT",
+    "Guest",
+    "GuestError",
+    "Kernel",
+    "Unavailable",
+    "fetch_kernel",
+]

@@ -74,7 +74,13 @@ class Guest:
     """
 
     def __init__(
-        self, kernel: Kernel, *, cpus: int = 2, memory_mib: int = 256, options: str = "", cpu="max"
+        self,
+        kernel: Kernel,
+        *,
+        cpus: int = 2,
+        memory_mib: int = 256,
+        options: str = "",
+        cpu: str = "max",
     ) -> None:
         if not shutil.which(QEMU):
             raise Unavailable(f"{QEMU} is not installed")
@@ -112,12 +118,14 @@ class Guest:
         arguments = {
             "-accel": os.environ.get("REGRSA_GUEST_ACCEL", "tcg"),
             "-machine": "pc,memory-backend=ram",
-            "-object": f"memory-backend-file,id=ram,size={memory_mib}M,share=on,mem-path={self.ram}",
+            "-object": f"memory-backend-file,id=ram,size={memory_mib}M,share=on,"
+            f"mem-path={self.ram}",
             "-cpu": cpu,
             "-smp": str(cpus),
             "-nic": "none",
             "-display": "none",
-            "-virtfs": "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
+            "-virtfs": "local,path=/,mount_tag=host,security_model=none,readonly=on,"
+            "multidevs=remap",
             "-kernel": str(self.kernel.image),
             "-initrd": str(make_initramfs(self.kernel, directory)),
             "-append": f"console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests {options}",
