@@ -176,7 +176,9 @@ class Cases:
             rsa_pss_saltlen=str(len(salt)),
         )
         assert verified, "OpenSSL does not verify this script's PSS encoding"
-        return case | {"pss": {"hash": name, "mgf1": mgf1, "salt": salt.hex(), "msg": message.hex()}}
+        return case | {
+            "pss": {"hash": name, "mgf1": mgf1, "salt": salt.hex(), "msg": message.hex()}
+        }
 
     def oaep(self, longest: bool, first_byte: bytes = b"\0") -> Case:
         name, mgf1 = self.hash_that_fits(), self.random.choice(HASHES)

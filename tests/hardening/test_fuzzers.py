@@ -52,7 +52,9 @@ class Fuzzers(unittest.TestCase):
 
     def test_unpadding(self):
         premaster = b"\0" + b"\3" * 48
-        seeds = [b"\0\2".ljust(size - len(premaster), b"\1") + premaster for size in (128, 257, 512)]
+        seeds = [
+            b"\0\2".ljust(size - len(premaster), b"\1") + premaster for size in (128, 257, 512)
+        ]
         seeds += [b"\1message".rjust(size, b"\0") for size in (128, 257, 512)]
         self.assert_survives("unpadding", seeds, 512)
 

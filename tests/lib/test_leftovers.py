@@ -86,7 +86,15 @@ class Leftovers(unittest.TestCase):
     def test_import_of_an_encrypted_file(self):
         encrypted = self.vault.directory / "encrypted"
         encrypted.write_bytes(
-            run("openssl", "pkey", "-in", self.clear, "-aes256", "-passout", f"file:{self.typed_file}")
+            run(
+                "openssl",
+                "pkey",
+                "-in",
+                self.clear,
+                "-aes256",
+                "-passout",
+                f"file:{self.typed_file}",
+            )
         )
         self.assert_clean(self.call("import", encrypted), self.vault_scanner(self.output))
 

@@ -14,7 +14,7 @@ namespace support
 class Number
 {
 public:
-    Number(uint64_t value = 0);
+    Number(uint64_t small = 0);
     static Number adopt(BIGNUM *owned);
     static Number from_bytes(const Bytes &big_endian);
 
