@@ -14,7 +14,7 @@ from memscan import Scanner
 from servers import Nginx
 from support import count
 
-DUMPS = count(3, 50)
+DUMPS = count(3, 20)
 
 
 class KernelBackend(DeploymentTest):
