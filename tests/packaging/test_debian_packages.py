@@ -66,9 +66,9 @@ class DebianPackages(unittest.TestCase):
             with self.subTest(series):
                 try:
                     kernel = fetch_kernel(series)
-                    # Installing the headers is what makes DKMS build.
+                    # Installing the headers is what makes DKMS build. 6.12's bring its image.
                     self.root.run(f"""
-                        {APT} install linux-headers-{kernel.release} >/dev/null
+                        INITRD=No {APT} install linux-headers-{kernel.release} >/dev/null
                         dkms status -k {kernel.release} | grep 'regrsa.*: installed'
                     """)
                     with Guest(kernel) as guest:
