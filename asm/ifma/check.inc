@@ -31,33 +31,57 @@ ROUTINE LOCAL(check_range)
         RETURN
 END_ROUTINE
 
-; raise_to_e: A = A^e, in Montgomery form
+; fetch_power_for_e: B = the base to the power of the two bits of e at exponent_bit
+;
+; Exit       edx = 0, and B unchanged, if both bits are clear
+; Dirty      rcx
+ROUTINE LOCAL(fetch_power_for_e)
+        mov     eax, exponent_bit
+        shr     eax, 5
+        mov     rdx, [work + rr_work.key]
+        mov     edx, [rdx + rr_key.e + 4 * rax]
+        mov     ecx, exponent_bit
+        shr     edx, cl
+        and     edx, 3
+        jz      .done
+        add     edx, SLOT_BASE - 1
+        mov     ecx, [work + rr_work.step]
+        jmp     LOCAL(unseal)
+.done:
+        RETURN
+END_ROUTINE
+
+; raise_to_e: A = A^e, in Montgomery form. Two bits at a time keep the longest e within one step.
 ;
 ; Requires   M set up; A < 3M
 ; Ensures    A < 3M
 ; Leaks      e, which is public
 ; Dirty      B, rcx, rdx, exponent_bit
 ROUTINE LOCAL(raise_to_e)
+        EACH_REGISTER vmovdqa64 B_r, A_r
         mov     edx, SLOT_BASE
         call    LOCAL(seal)
-        call    exponent_bits
-        lea     exponent_bit, [rax - 2]                 ; e is at least 3
-.next_bit:
-        mov     ecx, 1
-        call    LOCAL(square)
-        mov     eax, exponent_bit
-        shr     eax, 5
-        mov     rdx, [work + rr_work.key]
-        mov     eax, [rdx + rr_key.e + 4 * rax]
-        bt      eax, exponent_bit
-        jnc     .bit_done
-        mov     edx, SLOT_BASE
-        mov     ecx, [work + rr_work.step]
-        call    LOCAL(unseal)
+%rep 2
+        inc     edx
         call    LOCAL(multiply)
-.bit_done:
-        sub     exponent_bit, 1
-        jae     .next_bit
+        call    LOCAL(seal)
+%endrep
+        call    exponent_bits
+        lea     exponent_bit, [rax - 1]
+        and     exponent_bit, ~1
+        call    LOCAL(fetch_power_for_e)
+        EACH_REGISTER vmovdqa64 A_r, B_r
+.next_pair:
+        sub     exponent_bit, 2
+        jb      .done
+        mov     ecx, 2
+        call    LOCAL(square)
+        call    LOCAL(fetch_power_for_e)
+        test    edx, edx
+        jz      .next_pair
+        call    LOCAL(multiply)
+        jmp     .next_pair
+.done:
         RETURN
 END_ROUTINE
 
