@@ -8,6 +8,6 @@ include(GoogleTest)
 set(REGRSA_SHARED_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors"
     CACHE PATH "Third-party test vectors; the tests that need them skip without")
 
-foreach(part support scan engine lib import cli checker hardening provider guest packaging)
+foreach(part support scan engine lib import cli checker hardening provider guest bochs packaging)
   add_subdirectory(${part})
 endforeach()
