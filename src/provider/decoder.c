@@ -141,7 +141,7 @@ static bool load_private_half(struct rr_pkey *key, const struct block *block,
     refusal = rr_acquire_vault(key->provider, &vault, prompt);
     if (refusal == REGRSA_OK)
         refusal = regrsa_key_load(vault, &key->sealed, block->bytes, block->length);
-    return RR_CHECK(key->provider, refusal);
+    return RR_CHECK(key->provider, refusal) && rr_pkey_begin_signature(key);
 }
 
 /*

@@ -36,6 +36,7 @@ void rr_pkey_free(struct rr_pkey *key)
     if (!key || atomic_fetch_sub(&key->references, 1) > 1)
         return;
     regrsa_key_free(key->sealed);
+    EVP_PKEY_CTX_free(key->begun_signature);
     EVP_PKEY_free(key->public_half);
     OPENSSL_free(key);
 }
@@ -95,4 +96,11 @@ bool rr_pkey_set_public(struct rr_pkey *key, const regrsa_public_key *public_key
     BN_free(e);
     BN_free(n);
     return made;
+}
+
+bool rr_pkey_begin_signature(struct rr_pkey *key)
+{
+    key->begun_signature =
+        EVP_PKEY_CTX_new_from_pkey(key->provider->libctx, key->public_half, NULL);
+    return key->begun_signature && EVP_PKEY_sign_init(key->begun_signature) > 0;
 }

@@ -18,6 +18,11 @@ struct rr_pkey {
      */
     EVP_PKEY *public_half;
     regrsa_key *sealed; /* NULL in a public key */
+    /*
+     * A signature begun on the public half, only ever copied; NULL in a public key. A server signs
+     * once per context, and in OpenSSL 3.0 a new context costs several percent of a signature.
+     */
+    EVP_PKEY_CTX *begun_signature;
     atomic_uint references;
 };
 
@@ -31,5 +36,7 @@ void rr_pkey_free(struct rr_pkey *key);
 /* Each sets the public half of an empty key. */
 bool rr_pkey_set_params(struct rr_pkey *key, const OSSL_PARAM params[]);
 bool rr_pkey_set_public(struct rr_pkey *key, const regrsa_public_key *public_key);
+
+bool rr_pkey_begin_signature(struct rr_pkey *key);
 
 #endif

@@ -14,6 +14,10 @@ bool rr_operation_begin(struct rr_operation *operation, struct rr_pkey *key,
     if (!key || !key->public_half)
         return RR_RAISE(operation->provider, REGRSA_ERR_ARGUMENT, "no key is set");
 
+    if (begin == EVP_PKEY_sign_init && key->begun_signature) {
+        operation->twin = EVP_PKEY_CTX_dup(key->begun_signature);
+        return operation->twin != NULL;
+    }
     operation->twin =
         EVP_PKEY_CTX_new_from_pkey(operation->provider->libctx, key->public_half, NULL);
     return operation->twin && begin(operation->twin) > 0;

@@ -73,10 +73,12 @@ static bool settle_salt(const struct signature *signature)
         return true;
     if (!rr_operation_read_scheme(&signature->operation, &scheme))
         return false;
+
+    int salt = salt_bytes(signature, RR_SALT_AUTO_DIGEST_MAX, scheme.hash);
+    const OSSL_PARAM exact[] = {OSSL_PARAM_int(OSSL_SIGNATURE_PARAM_PSS_SALTLEN, &salt),
+                                OSSL_PARAM_END};
     return scheme.padding != RSA_PKCS1_PSS_PADDING ||
-           EVP_PKEY_CTX_set_rsa_pss_saltlen(
-               signature->operation.twin,
-               salt_bytes(signature, RR_SALT_AUTO_DIGEST_MAX, scheme.hash)) > 0;
+           EVP_PKEY_CTX_set_params(signature->operation.twin, exact) > 0;
 }
 
 static bool forward_with_salt(struct signature *signature, const OSSL_PARAM params[], int salt)
