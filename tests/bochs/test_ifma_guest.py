@@ -7,6 +7,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from bochs_guest import BochsGuest, require_bochs
 from harness import Unavailable, fetch_kernel
@@ -38,7 +39,8 @@ class IfmaGuest(unittest.TestCase):
     def setUpClass(cls):
         kernel = fetch_kernel(SERIES)
         cls.module = kernel.build_module(BUILD / "module")
-        cls.spilling_module = kernel.build_module(BUILD / "spilling", "NASM=nasm -DRR_PLANT_SPILL")
+        with mock.patch.dict(os.environ, NASM="nasm -DRR_PLANT_SPILL"):
+            cls.spilling_module = kernel.build_module(BUILD / "spilling")
         cls.directory = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.keys = Keys(cls.directory, SIZES)
         files = [
