@@ -86,12 +86,9 @@ TEST_P(Loading, TakesFilesAsPeopleSaveThem)
     const std::string certificate = certificate_pem(specimen().ordinary);
     Application app;
     const std::string files[] = {
-        replaced(sealed, "\n", "\r\n"),
-        "\xEF\xBB\xBF" + sealed,
-        "A note\n\n" + sealed + "more",
-        "\t" + replaced(sealed, "\n", "\n    "),
-        sealed.substr(0, sealed.size() - 1),
-        sealed + certificate,
+        replaced(sealed, "\n", "\r\n"),      "\xEF\xBB\xBF" + sealed,
+        "A note\n\n" + sealed + "more",      "\t" + replaced(sealed, "\n", "\n    "),
+        sealed.substr(0, sealed.size() - 1), sealed + certificate,
         certificate + certificate + sealed,
     };
     for (const std::string &text : files)
