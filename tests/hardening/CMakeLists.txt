@@ -24,7 +24,12 @@ add_control(taint.control_address "Use of uninitialised[^\n]*\n[^\n]*planted_add
             ${memcheck} planted-address)
 
 # Older sanitizer runtimes crash under the 32 bits of address randomisation that some kernels use.
+# A container may forbid turning it off.
 set(fixed_addresses setarch -R)
+execute_process(COMMAND ${fixed_addresses} true RESULT_VARIABLE forbidden ERROR_QUIET)
+if(forbidden)
+  set(fixed_addresses "")
+endif()
 
 get_target_property(library_sources regrsa_objects SOURCES)
 list(TRANSFORM library_sources PREPEND ${PROJECT_SOURCE_DIR}/src/lib/ REGEX "^[^/]")
@@ -50,9 +55,12 @@ function(add_sanitized_programs name)
 endfunction()
 
 add_sanitized_programs(asan -fsanitize=address,undefined -fno-sanitize-recover=all)
-# Left out: tests that measure the process itself, and the long ones that exercise only assembly.
+# Left out: tests that measure the process itself, the long ones, and a fork beside a busy thread,
+# after which ASan's own allocator can deadlock.
+set(left_out Memory.* *SeededRandom* *EdgeInputs* *SharedVectors* *Killed* *DefaultCost* *ForkWhile*)
+list(JOIN left_out : left_out)
 add_hardening_test(asan_ubsan ${fixed_addresses} $<TARGET_FILE:asan_test> --gtest_brief=1
-  --gtest_filter=-Memory.*:*SeededRandom*:*EdgeInputs*:*SharedVectors*:*Killed*:*DefaultCost*)
+  --gtest_filter=-${left_out})
 add_control(asan.control "heap-buffer-overflow"
             ${fixed_addresses} $<TARGET_FILE:asan_control> overrun)
 add_control(ubsan.control "signed integer overflow"

@@ -19,7 +19,9 @@ if(REGRSA_CLANG)
   endforeach()
   add_custom_target(fuzzers ALL DEPENDS ${fuzz_targets})
 endif()
-regrsa_add_python_test(fuzzers test_fuzzers.py RR_FUZZERS=${CMAKE_CURRENT_BINARY_DIR})
+list(JOIN fixed_addresses " " launcher)
+regrsa_add_python_test(fuzzers test_fuzzers.py
+  RR_FUZZERS=${CMAKE_CURRENT_BINARY_DIR} "RR_LAUNCHER=${launcher}")
 
 # Holds the targets to the project's warnings, and shows them to clang-tidy.
 list(TRANSFORM fuzz_targets APPEND .c OUTPUT_VARIABLE fuzz_sources)

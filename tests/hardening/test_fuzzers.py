@@ -32,7 +32,7 @@ def fuzz(name, seeds, max_size, runs=RUNS):
         for number, seed in enumerate(seeds):
             Path(corpus, str(number)).write_bytes(seed)
         options = ["-seed=1", f"-runs={runs}", f"-max_len={max_size}", f"-artifact_prefix={name}-"]
-        command = ["setarch", "-R", program, *options, corpus]  # see CMakeLists.txt
+        command = [*os.environ.get("RR_LAUNCHER", "").split(), program, *options, corpus]
         return subprocess.run(command, env=env, stderr=subprocess.PIPE, check=False)
 
 

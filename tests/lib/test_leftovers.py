@@ -14,7 +14,8 @@ OK, WRONG_PASSPHRASE = 0, 13
 
 class Leftovers(unittest.TestCase):
     def setUp(self):
-        self.vault = self.enterContext(Vault())
+        self.vault = Vault()
+        self.addCleanup(self.vault.close)
         self.clear, self.sealed = self.vault.new_key()
         self.output = self.vault.directory / "output"
         self.typed = secrets.token_urlsafe(48).encode()
@@ -29,7 +30,7 @@ class Leftovers(unittest.TestCase):
             stdout=subprocess.PIPE,
             env=self.vault.env,
         )
-        self.enterContext(process)
+        self.addCleanup(process.communicate)
         self.assertEqual(process.stdout.read(1), bytes([expect]))
         return process.pid
 

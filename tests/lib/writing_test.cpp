@@ -179,6 +179,8 @@ TEST_F(Passwd, KilledAtEverySystemCall)
 {
     std::map<std::string, size_t> outcomes;
 
+    if (in_child([] { return ptrace(PTRACE_TRACEME, 0, 0, 0) == 0; }) != 0)
+        GTEST_SKIP() << "this system forbids ptrace";
     for (size_t moment = 0; killed_at(moment); moment++) {
         outcomes[passphrase_in_effect()]++;
         write_file(vault.path, original);
