@@ -142,7 +142,16 @@ TEST_F(Requests, AnUnprivilegedChildSignsButCannotOpenLockOrUnlock)
     EXPECT_EQ(as_nobody([&] { return Device().fd < 0 && errno == EACCES; }), 0);
     EXPECT_EQ(as_nobody([&] { return device.lock() == -EPERM; }), 0);
     EXPECT_EQ(as_nobody([&] { return device.unlock() == -EPERM; }), 0);
-    EXPECT_EQ(as_nobody([&] { return unshare(CLONE_NEWUSER) == 0 && device.lock() == -EPERM; }), 0);
+}
+
+TEST_F(Requests, RootOfAUserNamespaceCannotLock)
+{
+    Child child([&] {
+        // A process in a chroot, as the guest's are, may not make a user namespace.
+        return chroot("/proc/1/root") != 0 || unshare(CLONE_NEWUSER) != 0 ||
+               device.lock() != -EPERM;
+    });
+    EXPECT_EQ(child.wait(), 0);
 }
 
 TEST_F(Requests, KeysOutlastALock)

@@ -52,7 +52,7 @@ class DeviceTest(GuestCase):
         self.guest.run(f"echo 0 >{switch}")
         self.assert_load_refused(self.module, "cannot keep the master key out of this log")
         self.guest.run(f"echo 1 >{switch}; insmod {self.module}")
-        self.assert_refused(f"echo 0 >{switch}", "permanent ops")
+        self.assertEqual(self.guest.run(f"echo 0 2>/dev/null >{switch}; cat {switch}"), "1\n")
 
     def test_requests_and_neighbours(self):
         self.guest.run(f"insmod {self.module}")

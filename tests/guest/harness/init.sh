@@ -26,7 +26,7 @@ for directory in dev proc sys run; do
     mount -o rbind "/$directory" "/host/$directory"
 done
 
-export PATH=/usr/sbin:/usr/bin:/sbin:/bin:/run/bin TMPDIR=/run HOME=/run
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin:/run/bin TMPDIR=/run HOME=/run TERM=dumb
 exec </dev/ttyS1 >/dev/ttyS1 2>&1
 stty raw -echo 115200
 echo "guest ready"
