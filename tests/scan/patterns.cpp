@@ -74,8 +74,15 @@ void Patterns::add_integer(const std::string &secret, std::string_view big_endia
 
 void Patterns::add_bytes(const std::string &secret, std::string_view bytes)
 {
-    for (size_t at = 0; at + kPrefixBytes <= bytes.size(); at += kPrefixBytes)
-        add_word(secret, bytes.substr(at, kPrefixBytes));
+    for (size_t at = 0; at + kPrefixBytes <= bytes.size(); at += kPrefixBytes) {
+        const std::string_view word = bytes.substr(at, kPrefixBytes);
+        add_word(secret, word);
+        // A register that was loaded from these bytes, as the kernel's log prints it.
+        if (!has_low_entropy(word)) {
+            const std::string value(word.rbegin(), word.rend());
+            patterns_.push_back({hex(value, "0123456789abcdef"), secret, "hex"});
+        }
+    }
 }
 
 void Patterns::add_aes_key(const std::string &secret, std::string_view key)
