@@ -23,8 +23,9 @@ def build_test_modules(kernel):
     """Returns the module that provokes events, and a regrsa.ko without its protections."""
     provoke = BUILD / f"provoke-{SERIES}"
     shutil.copytree(Path(__file__).with_name("provoke"), provoke, dirs_exist_ok=True)
-    command = ["make", "-C", kernel.headers, f"M={provoke}", "modules"]
-    subprocess.run(command, check=True, capture_output=True)
+    command = ["make", "-C", kernel.headers, f"M={provoke}", "W=1", "C=2", "modules"]
+    build = subprocess.run(command, check=True, capture_output=True, text=True)
+    assert ": warning:" not in build.stderr, build.stderr
     return provoke / "provoke.ko", kernel.build_module(BUILD / f"module-{SERIES}", leaky=True)
 
 
