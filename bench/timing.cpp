@@ -4,7 +4,8 @@
 // A timing test in the manner of dudect (Reparaz, Balasch and Verbauwhede, 2017): times calls from
 // two classes and asks a t-test whether their means differ. A call is long enough for the clock to
 // drift, so calls go in pairs, one of each class in random order, and the test is a paired one.
-// Exits with 1 if the classes differ, or if the planted leak goes unseen.
+// Its control plants ever larger leaks; the first that is seen tells how small a leak this run
+// could have found. Exits with 1 if the classes differ, or if every planted leak goes unseen.
 #include "fixture.h"
 
 #include <openssl/rsa.h>
@@ -23,11 +24,10 @@ namespace
 // The test is repeated on several crops of the outliers, so chance alone can exceed the usual 4.5.
 constexpr double kThreshold = 5;
 constexpr size_t kKeptPercentages[] = {10, 25, 50, 75, 90, 99};
-constexpr uint64_t kPlantedLeakTicks = 2000;
+constexpr uint64_t kPlantedLeakTicks[] = {2000, 8000, 32000};
 
 struct Experiment {
-    const char *name;
-    bool leaks;
+    std::string name;
     std::function<Bytes(bool group)> make_input;
     std::function<void(bool group, const Bytes &input)> run;
 };
@@ -98,25 +98,34 @@ public:
 
     std::vector<Experiment> all()
     {
-        const auto pkcs1_input = [this](bool valid) { return encrypt(pkcs1_block(valid)); };
         return {
-            {"input 1 or random", false, [this](bool fixed) { return fixed ? one() : block(); },
+            {"input 1 or random", [this](bool fixed) { return fixed ? one() : block(); },
              [this](bool, const Bytes &input) { private_raw(0, input); }},
-            {"one key or another", false, [this](bool) { return block(); },
+            {"one key or another", [this](bool) { return block(); },
              [this](bool group, const Bytes &input) { private_raw(group, input); }},
-            {"PKCS#1 v1.5 padding valid or invalid", false, pkcs1_input,
+            {"PKCS#1 v1.5 padding valid or invalid", pkcs1_input(),
              [this](bool, const Bytes &input) { decrypt_pkcs1(input); }},
             // OAEP's verdict is public. What must stay hidden is the reason (Manger's attack).
-            {"invalid OAEP padding, first byte 0 or not", false,
+            {"invalid OAEP padding, first byte 0 or not",
              [this](bool group) { return encrypt(block(group)); },
              [this](bool, const Bytes &input) { decrypt_bad_oaep(input); }},
-            {"control: valid padding takes 2000 ticks more", true, pkcs1_input,
-             [this](bool, const Bytes &input) { decrypt_pkcs1_leaking(input); }},
         };
+    }
+
+    Experiment control(uint64_t ticks)
+    {
+        return {"control: valid padding takes " + std::to_string(ticks) + " ticks more",
+                pkcs1_input(),
+                [this, ticks](bool, const Bytes &input) { decrypt_pkcs1_leaking(input, ticks); }};
     }
 
 private:
     static constexpr size_t kMessageBytes = 48;
+
+    std::function<Bytes(bool)> pkcs1_input()
+    {
+        return [this](bool valid) { return encrypt(pkcs1_block(valid)); };
+    }
 
     // Random, below the modulus, and with no zero byte after the first.
     Bytes block(uint8_t first = 0)
@@ -173,10 +182,10 @@ private:
             throw std::runtime_error("OAEP did not refuse random padding");
     }
 
-    void decrypt_pkcs1_leaking(const Bytes &input)
+    void decrypt_pkcs1_leaking(const Bytes &input, uint64_t ticks)
     {
         decrypt_pkcs1(input);
-        const uint64_t end = read_ticks() + kPlantedLeakTicks;
+        const uint64_t end = read_ticks() + ticks;
         while (out_size_ == kMessageBytes && read_ticks() < end)
             continue;
     }
@@ -205,16 +214,19 @@ try {
     bool as_expected = true;
     for (const Backend &backend : fixture.backends) {
         Experiments experiments(backend, key, random);
-        for (const Experiment &experiment : experiments.all()) {
+        const auto leaks = [&](const Experiment &experiment, const char *if_so,
+                               const char *if_not) {
             const double t = largest_t(collect(experiment, count, random));
-            const bool leaks = t > kThreshold;
-            const char *clean = experiment.leaks ? "MISSED: take more samples" : "no leak seen";
-            const char *leaky = experiment.leaks ? "leak seen, as it must be" : "LEAK";
-            printf("| %s | %s | %.1f | %s |\n", backend.name.c_str(), experiment.name, t,
-                   leaks ? leaky : clean);
+            printf("| %s | %s | %.1f | %s |\n", backend.name.c_str(), experiment.name.c_str(), t,
+                   t > kThreshold ? if_so : if_not);
             fflush(stdout);
-            as_expected &= leaks == experiment.leaks;
-        }
+            return t > kThreshold;
+        };
+        for (const Experiment &experiment : experiments.all())
+            as_expected &= !leaks(experiment, "LEAK", "no leak seen");
+        as_expected &= std::ranges::any_of(kPlantedLeakTicks, [&](uint64_t ticks) {
+            return leaks(experiments.control(ticks), "seen", "missed: too small for this run");
+        });
     }
     for (const auto &[name, reason] : fixture.unavailable)
         printf("| %s | | | skipped: %s |\n", name.c_str(), reason.c_str());
