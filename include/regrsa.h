@@ -282,6 +282,7 @@ typedef struct regrsa_info {
     /* Since the module was loaded, or since this process opened the vault: */
     uint64_t operations; /* private operations completed */
     uint64_t restarts;   /* steps that were abandoned and run again */
+    uint64_t faults;     /* results that failed their check; a second attempt may have succeeded */
 } regrsa_info;
 
 /**

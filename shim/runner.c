@@ -79,10 +79,6 @@ static long run_step_here(void *argument)
 
 	if (outcome == RR_RESTART)
 		atomic64_inc(&rr_counters.restarts);
-	if (outcome == RR_FAULT) {
-		atomic64_inc(&rr_counters.faults);
-		pr_err_ratelimited("a result failed its check, and was withheld\n");
-	}
 	return outcome;
 }
 
@@ -125,6 +121,12 @@ static bool caller_is_dying(void)
 	return fatal_signal_pending(current);
 }
 
+static void note_fault(void *unused)
+{
+	atomic64_inc(&rr_counters.faults);
+	pr_err_ratelimited("a result failed its check, and was withheld\n");
+}
+
 void rr_session_init(struct rr_session *session, const u8 vault_id[RR_VAULT_ID_BYTES],
 		     const u8 check_value[RR_BLOCK_BYTES])
 {
@@ -134,6 +136,7 @@ void rr_session_init(struct rr_session *session, const u8 vault_id[RR_VAULT_ID_B
 		.runner.run_step = run_step,
 		.runner.draw_nonce = draw_nonce,
 		.runner.should_stop = caller_is_dying,
+		.runner.note_fault = note_fault,
 		.id = ++last_id,
 	};
 	memcpy(session->vault_id, vault_id, RR_VAULT_ID_BYTES);

@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "text.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -50,6 +51,10 @@ static bool examine_device(struct rr_examination *exam)
     struct stat device;
 
     rr_finding(exam, RR_FINE, "module", NULL, "loaded, with the %s engine", exam->backend.engine);
+    if (exam->backend.faults)
+        rr_finding(exam, RR_WARNING, "module", "test this machine's CPU and memory",
+                   "results have failed their check and been withheld: %" PRIu64 " so far",
+                   exam->backend.faults);
     if (stat(REGRSA_DEVICE, &device) == 0 && (device.st_mode & (S_IROTH | S_IWOTH)))
         rr_finding(exam, RR_WARNING, "device", "run \"chmod o-rw " REGRSA_DEVICE "\"",
                    "anyone who can read a sealed key can sign with it");

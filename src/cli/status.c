@@ -46,8 +46,9 @@ static void print_device(const struct state *state)
         printf("state:       locked: %s\n", regrsa_lock_reason_message(info->lock_reason));
     if (info->flags & REGRSA_INFO_CPUS_WITHOUT_KEY)
         printf("CPUs:        some came online later, and do no work until the next unlock\n");
-    printf("operations:  %" PRIu64 "\nrestarts:    %" PRIu64 "\n", info->operations,
-           info->restarts);
+    printf("operations:  %" PRIu64 "\n", info->operations);
+    printf("restarts:    %" PRIu64 "\n", info->restarts);
+    printf("faults:      %" PRIu64 "\n", info->faults);
 }
 
 static void print_process(const regrsa_info *info)
@@ -120,8 +121,9 @@ static void print_json(const struct state *state)
     print_string("vault_error", state->vault_error);
     print_boolean("memfd_secret", info->flags & REGRSA_INFO_MEMFD_SECRET);
     print_boolean("protection_key", info->flags & REGRSA_INFO_PROTECTION_KEY);
-    printf("  \"operations\": %" PRIu64 ",\n  \"restarts\": %" PRIu64 "\n}\n", info->operations,
-           info->restarts);
+    printf("  \"operations\": %" PRIu64 ",\n", info->operations);
+    printf("  \"restarts\": %" PRIu64 ",\n", info->restarts);
+    printf("  \"faults\": %" PRIu64 "\n}\n", info->faults);
 }
 
 static enum rr_exit run(const struct rr_call *call)
@@ -145,7 +147,8 @@ const struct rr_command rr_command_status = {
     .usage = "[--json]",
     .description = "Show which backend, engine and vault the other commands would use, and how\n"
                    "the master key is kept. For the kernel backend, show whether it is locked and\n"
-                   "why, and its counts of operations and restarted steps. Needs no passphrase.\n",
+                   "why, and its counts of operations, restarted steps and results that failed\n"
+                   "their check. Needs no passphrase.\n",
     .options = (const struct rr_option[]){{.name = "json", .help = "print one JSON object"}, {0}},
     .run = run,
 };

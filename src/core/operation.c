@@ -107,6 +107,8 @@ enum rr_status rr_private(const struct rr_runner *runner, struct rr_work *work,
         /* The engine checked its result against the copy, which a fault could also have hit. */
         if (status == RR_OK && !is_reversal(work->input, input, size))
             status = RR_ERR_FAULT;
+        if (status == RR_ERR_FAULT && runner->note_fault)
+            runner->note_fault(runner->observer);
     }
     if (status == RR_OK) {
         rr_copy_reversed(output, work->output, size);

@@ -30,6 +30,9 @@ struct rr_runner {
     bool (*draw_nonce)(uint8_t *nonce, size_t size);
     /* Asked before each step; true ends the operation. May be NULL. */
     bool (*should_stop)(void);
+    /* Told of each attempt whose result is withheld, even if the next succeeds. May be NULL. */
+    void (*note_fault)(void *observer);
+    void *observer;
     const uint8_t *master_key; /* NULL in the kernel */
     uint8_t check_value[RR_BLOCK_BYTES];
 };

@@ -134,6 +134,7 @@ static regrsa_status describe(void *state, regrsa_info *info)
     memcpy(info->vault_id, status.vault_id, sizeof(info->vault_id));
     info->operations = status.operations;
     info->restarts = status.restarts;
+    info->faults = status.faults;
     return REGRSA_OK;
 }
 

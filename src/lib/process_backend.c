@@ -14,7 +14,7 @@ struct process {
     const struct rr_engine *engine;
     struct rr_guarded_page page;
     uint8_t vault_id[RR_VAULT_ID_BYTES];
-    atomic_uint_least64_t operations;
+    atomic_uint_least64_t operations, faults;
 };
 
 static enum rr_outcome run_step(const struct rr_runner *runner, const struct rr_key *key,
@@ -33,6 +33,13 @@ static enum rr_outcome run_step(const struct rr_runner *runner, const struct rr_
 static bool draw_nonce(uint8_t *nonce, size_t size)
 {
     return rr_random(nonce, size) == REGRSA_OK;
+}
+
+static void note_fault(void *state)
+{
+    struct process *process = state;
+
+    atomic_fetch_add_explicit(&process->faults, 1, memory_order_relaxed);
 }
 
 static regrsa_status report(enum rr_status status)
@@ -78,6 +85,7 @@ static regrsa_status describe(void *state, regrsa_info *info)
         info->flags |= REGRSA_INFO_VAULT_ID;
         memcpy(info->vault_id, process->vault_id, RR_VAULT_ID_BYTES);
         info->operations = atomic_load_explicit(&process->operations, memory_order_relaxed);
+        info->faults = atomic_load_explicit(&process->faults, memory_order_relaxed);
     }
     return REGRSA_OK;
 }
@@ -122,6 +130,8 @@ regrsa_status rr_process_open(void **state, const struct rr_engine *engine,
     }
     process->runner.run_step = run_step;
     process->runner.draw_nonce = draw_nonce;
+    process->runner.note_fault = note_fault;
+    process->runner.observer = process;
     process->engine = engine;
     if (master)
         take_master_key(process, master);

@@ -39,6 +39,8 @@ protected:
             memset(nonce, ++drawn, size);
             return true;
         };
+        runner.note_fault = [](void *count) { ++*static_cast<int *>(count); };
+        runner.observer = &faults;
     }
 
     rr_status run()
@@ -59,6 +61,7 @@ protected:
         Number n;
     } key{};
     ScriptedRunner runner{};
+    int faults = 0;
     std::unique_ptr<rr_work> work = std::make_unique<rr_work>();
     Number input{}, output{};
 };
@@ -73,6 +76,7 @@ TEST_F(Operation, RunsAnAbandonedStepAgain)
     };
     EXPECT_EQ(run(), RR_OK);
     EXPECT_EQ(steps, (std::vector<uint32_t>{0, 1, 1, 1, 2, 2}));
+    EXPECT_EQ(faults, 0);
 }
 
 TEST_F(Operation, GivesUpOnAStepThatNeverFinishes)
@@ -97,6 +101,7 @@ TEST_F(Operation, RetriesAFaultUnderAFreshNonceWithNoVerdictKept)
     };
     expect_refusal(RR_ERR_FAULT);
     EXPECT_EQ(nonces.size(), size_t{RR_MAX_ATTEMPTS});
+    EXPECT_EQ(faults, RR_MAX_ATTEMPTS);
 }
 
 TEST_F(Operation, WithholdsTheResultForACorruptedCopyOfTheInput)
@@ -106,6 +111,7 @@ TEST_F(Operation, WithholdsTheResultForACorruptedCopyOfTheInput)
         return RR_DONE;
     };
     expect_refusal(RR_ERR_FAULT);
+    EXPECT_EQ(faults, RR_MAX_ATTEMPTS);
 }
 
 TEST_F(Operation, ReleasesBigEndianAndWipesItsCopy)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """Loading the module, its requests, and what damaged requests leave behind."""
 
+import json
 import os
 import re
 import tempfile
@@ -10,6 +11,7 @@ from case import GuestCase, main, report
 from harness import SOURCE_ROOT
 from support import count
 
+REGRSA = os.environ["RR_COMMAND"]
 DEVICE_TEST = os.environ["RR_DEVICE_TEST"]
 FUZZER = os.environ["RR_DEVICE_FUZZ"]
 SEED = os.environ.get("REGRSA_TEST_SEED", "1")
@@ -59,6 +61,18 @@ class DeviceTest(GuestCase):
         output = self.guest.run(f"{DEVICE_TEST} --gtest_brief=1 --gtest_filter=-WhileUnlocked.*")
         report(re.search(r"PASSED  \] (\d+ tests)", output)[1])
 
+    def test_the_command_shows_withheld_results(self):
+        def shown():
+            faults = json.loads(self.guest.run(f"{REGRSA} status --json"))["faults"]
+            self.assertRegex(self.guest.run(f"{REGRSA} status"), rf"faults: +{faults}\n")
+            findings = self.guest.attempt(f"{REGRSA} doctor")[1]
+            return faults, re.findall(r"warn +module.* withheld: (\d+)", findings)
+
+        self.guest.run(f"insmod {self.module}")
+        self.assertEqual(shown(), (0, []))
+        self.guest.run(f"{DEVICE_TEST} --gtest_filter=Requests.EachWrongResultIsWithheldAndCounted")
+        self.assertEqual(shown(), (2, ["2"]))
+
     def module_allocations(self, prefix=""):
         """How many call sites in the module have slab objects that are still alive."""
         caches = " ".join(
@@ -71,7 +85,7 @@ class DeviceTest(GuestCase):
         group = "/sys/fs/cgroup/fuzz"
         self.guest.run(f"insmod {self.module}; {FUZZER} {SEED} 1")
         self.guest.run(f"echo +memory >/sys/fs/cgroup/cgroup.subtree_control; mkdir {group}")
-        self.guest.run(f"{os.environ['RR_COMMAND']} lock; sleep 1")
+        self.guest.run(f"{REGRSA} lock; sleep 1")
         at_rest = self.module_allocations()
         self.assertGreater(self.module_allocations("exec 3</dev/regrsa;"), at_rest)  # the control
 
@@ -81,7 +95,7 @@ class DeviceTest(GuestCase):
         for result in ("kills", "relocks", "private OK", "private EFAULT", "load EBADMSG"):
             self.assertGreater(results.get(result, 0), 0, result)
 
-        self.guest.run(f"{os.environ['RR_COMMAND']} lock; sleep 1")
+        self.guest.run(f"{REGRSA} lock; sleep 1")
         self.assertLessEqual(self.module_allocations(), at_rest)
         # Working states are whole pages, 32 KiB each, which only the control group counts.
         charged = int(

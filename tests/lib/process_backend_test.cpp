@@ -12,6 +12,7 @@ extern "C" {
 #include <fstream>
 #include <gtest/gtest.h>
 #include <sys/user.h>
+#include <utility>
 
 using namespace support;
 
@@ -101,6 +102,30 @@ private:
     const Bytes key = Random(1).bytes(RR_MASTER_KEY_BYTES);
     void *state = nullptr;
 };
+
+TEST(ProcessBackend, CountsAFaultThatTheSecondAttemptHides)
+{
+    const auto fail_once = [](const rr_key *, rr_work *, uint32_t) {
+        static bool has_failed;
+        return std::exchange(has_failed, true) ? RR_DONE : RR_FAULT;
+    };
+    const rr_engine engine{"flaky", fail_once, nullptr, 0};
+    const TestVault vault;
+    const Bytes sealed = dearmour(vault.seal(seeded_key(1024)));
+    const Bytes master_key = vault.master_key();
+    const rr_master master{master_key.data(), {}, {}};
+    uint8_t block[RR_MAX_MODULUS_BYTES] = {};
+    regrsa_info info{};
+    void *state = nullptr;
+
+    check(rr_process_open(&state, &engine, &master));
+    check(rr_process_backend.run(state, reinterpret_cast<const rr_key *>(sealed.data()), block,
+                                 nullptr, block));
+    check(rr_process_backend.describe(state, &info));
+    rr_process_backend.close(state);
+    EXPECT_EQ(info.operations, 1U);
+    EXPECT_EQ(info.faults, 1U);
+}
 
 TEST(ProcessBackend, BlocksEverySignalForAStepAndNoLonger)
 {

@@ -189,7 +189,18 @@ TEST_F(VaultFile, InfoDescribesTheBackendAndHasRoomToGrow)
     check(regrsa_backend_info(config, &info, sizeof(info)));
     EXPECT_EQ(info.lock_reason, REGRSA_LOCKED_AT_START);
     EXPECT_EQ(info.flags, protections);
-    EXPECT_EQ(regrsa_backend_info(config, &info, sizeof(info) - 1), REGRSA_ERR_BUFFER);
+}
+
+TEST_F(VaultFile, InfoStaysWithinAShorterStructure)
+{
+    const size_t shortest = offsetof(regrsa_info, faults);
+    regrsa_info info{};
+
+    info.faults = 7;
+    check(regrsa_backend_info(config, &info, shortest));
+    EXPECT_EQ(info.backend, REGRSA_BACKEND_PROCESS);
+    EXPECT_EQ(info.faults, 7U);
+    EXPECT_EQ(regrsa_backend_info(config, &info, shortest - 1), REGRSA_ERR_BUFFER);
 }
 
 TEST_F(VaultFile, EngineThatTheCpuLacksIsRefused)

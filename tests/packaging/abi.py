@@ -15,7 +15,12 @@ from pathlib import Path
 
 COMMITTED = Path(__file__).with_name("abi.txt")
 HEADERS = sorted((Path(__file__).parents[2] / "include").glob("*.h"))
-NOT_FROZEN = {"REGRSA_API", "REGRSA_MUST_CHECK", "REGRSA_VERSION_MINOR"}
+NOT_FROZEN = {
+    "REGRSA_API",
+    "REGRSA_MUST_CHECK",
+    "REGRSA_VERSION_MINOR",
+    "sizeof(struct regrsa_info)",  # it may grow at its end, since callers pass its size
+}
 
 
 def output(*command):
