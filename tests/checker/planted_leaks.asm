@@ -254,8 +254,26 @@ PLANT division
         div     rcx
 
 PLANT multiplication_under_default_mxcsr
+        lfence
 .culprit:
         vpmadd52luq ymm0, secret, secret
+
+%macro LOAD_STEADY_MXCSR 0
+        mov     dword [slot], 0x1fbf
+        ldmxcsr [slot]
+%endmacro
+
+PLANT no_fence_before_multiplication
+        LOAD_STEADY_MXCSR
+.culprit:
+        vpmadd52luq ymm0, secret, secret
+
+PLANT no_fence_after_multiplication
+        LOAD_STEADY_MXCSR
+        lfence
+        vpmadd52luq ymm0, secret, secret
+.culprit:
+        ldmxcsr [counter_block_1]
 
 PLANT gpr
 .culprit:

@@ -58,6 +58,8 @@ const Plant plants[] = {
     {"masked_load", "a secret masks a memory access"},
     {"division", variable_time},
     {"multiplication_under_default_mxcsr", variable_time},
+    {"no_fence_before_multiplication", variable_time},
+    {"no_fence_after_multiplication", "changes MXCSR with no fence after a secret IFMA"},
     {"gpr", "a secret enters a GPR"},
     {"gpr_keeping_master_key", "the master key lingers in a GPR"},
     {"left_in_gpr", "returns with a secret in r11"},

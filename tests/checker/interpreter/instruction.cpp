@@ -110,9 +110,10 @@ private:
             return decode_as(Action::ZeroAll);
         case MNEMONIC(EMMS):
             return decode_as(Action::LeaveMmx);
+        case MNEMONIC(LFENCE):
+            return decode_as(Action::Fence);
         case MNEMONIC(NOP):
         case MNEMONIC(ENDBR64):
-        case MNEMONIC(LFENCE):
             return decode_as(Action::Nothing);
         default:
             return false;

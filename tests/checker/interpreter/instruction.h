@@ -27,7 +27,7 @@ struct Operand {
     uint8_t bytes;
 };
 
-enum class Action : uint8_t { Compute, Jump, Call, Return, ZeroAll, LeaveMmx, Nothing };
+enum class Action : uint8_t { Compute, Jump, Call, Return, ZeroAll, LeaveMmx, Fence, Nothing };
 
 struct Instruction {
     Rule rule{};

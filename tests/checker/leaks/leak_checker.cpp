@@ -38,13 +38,6 @@ bool is_selected(const Machine &machine, unsigned byte)
                1;
 }
 
-bool has_variable_time(const Instruction &instruction, const Machine &machine)
-{
-    return (instruction.rule.traits & VariableTime) ||
-           ((instruction.rule.traits & TimedByMxcsr) &&
-            machine.registers[MXCSR].d[0] != steady_mxcsr);
-}
-
 } // namespace
 
 LeakChecker::LeakChecker(const rr_engine &checked_engine, bool gprs_may_hold_secrets)
@@ -79,6 +72,7 @@ void LeakChecker::enter(const Step &step)
     for (unsigned i = 0; i < DR0; i++) // a step may rely on nothing that it finds in a register
         std::ranges::generate(machine.registers[i].q, std::ref(random));
     machine.registers[MXCSR].q[0] = 0x1f80; // as a process starts
+    mxcsr_state = Mxcsr::Unsteady;
     machine.in_mmx_state = false;
     enter_step(machine, engine, step);
     const Range master_key = {address_of(work->master_key),
@@ -127,8 +121,7 @@ void LeakChecker::advance()
         check_branch(instruction, mark);
     if (instruction.touches_memory)
         check_access(instruction, mark);
-    if (taint.has_secret_input && has_variable_time(instruction, machine))
-        throw Violation(instruction.address, "a secret feeds a variable-time instruction");
+    check_timing(instruction);
     machine.commit();
     taint.commit(instruction);
     check_gprs(instruction);
@@ -156,6 +149,24 @@ void LeakChecker::check_branch(const Instruction &instruction, Mark mark)
         throw Violation(instruction.address, "a verdict comes after the result was stored");
     if (mark != Mark::Verdict && (taint.labels.flags & instruction.flags_read))
         throw Violation(instruction.address, "a secret chooses a branch");
+}
+
+void LeakChecker::check_timing(const Instruction &instruction)
+{
+    const uint16_t traits = taint.has_secret_input ? instruction.rule.traits : 0;
+
+    if ((traits & VariableTime) || ((traits & TimedByMxcsr) && mxcsr_state == Mxcsr::Unsteady))
+        throw Violation(instruction.address, "a secret feeds a variable-time instruction");
+    if (traits & TimedByMxcsr) {
+        mxcsr_state = Mxcsr::ReliedOn;
+    } else if (instruction.action == Action::Fence) {
+        mxcsr_state =
+            machine.registers[MXCSR].d[0] == steady_mxcsr ? Mxcsr::Steady : Mxcsr::Unsteady;
+    } else if (instruction.rule.mnemonic == MNEMONIC(LDMXCSR)) {
+        if (mxcsr_state == Mxcsr::ReliedOn)
+            throw Violation(instruction.address, "changes MXCSR with no fence after a secret IFMA");
+        mxcsr_state = Mxcsr::Unsteady;
+    }
 }
 
 void LeakChecker::check_access(const Instruction &instruction, Mark mark)

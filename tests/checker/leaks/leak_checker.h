@@ -47,6 +47,8 @@ public:
 private:
     enum class Mark : uint8_t { Unreached, None, Verdict, PublicStore };
     enum class Use : uint8_t { None, Input, Written }; // of a byte of rr_work, by this step
+    // A value counts from the next fence on, and must last until a fence follows its last use.
+    enum class Mxcsr : uint8_t { Unsteady, Steady, ReliedOn };
 
     const rr_engine engine;
     const bool gprs_are_free;
@@ -63,6 +65,7 @@ private:
     std::vector<Use> uses;
     uint16_t secret_gprs = 0;
     uint64_t secret_gpr_run = 0;
+    Mxcsr mxcsr_state = Mxcsr::Unsteady;
     bool has_published = false;
 
     void enter(const Step &step);
@@ -70,6 +73,7 @@ private:
     void advance();
     Mark mark_of(const Instruction &instruction);
     void check_branch(const Instruction &instruction, Mark mark);
+    void check_timing(const Instruction &instruction);
     void check_access(const Instruction &instruction, Mark mark);
     void check_address(const Instruction &instruction, uintptr_t address);
     void note_load(const Instruction &instruction, unsigned bytes);
