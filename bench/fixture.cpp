@@ -55,6 +55,14 @@ OpenSslKey generate_key(unsigned int bits)
     return key;
 }
 
+std::function<void()> private_operation(const SealedKey &key)
+{
+    return [key, block = Bytes(regrsa_key_size(key.get()), 0x5a)]() mutable {
+        require(
+            regrsa_private_raw(key.get(), block.data(), block.size(), block.data(), block.size()));
+    };
+}
+
 Bytes Backend::seal(const OpenSslKey &key) const
 {
     uint8_t *der = nullptr;

@@ -7,6 +7,7 @@
 #include <openssl/evp.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -21,6 +22,9 @@ void require(regrsa_status status);
 void require_openssl(bool succeeded);
 
 OpenSslKey generate_key(unsigned int bits);
+
+// Each call is one raw private operation, on the previous one's result.
+std::function<void()> private_operation(const SealedKey &key);
 
 struct Backend {
     std::string name; // an engine's, with "kernel-" before it for the device

@@ -37,19 +37,16 @@ rr_outcome run_timed_step(const rr_runner *runner, const rr_key *key, rr_work *w
     return outcome;
 }
 
-void time_steps(benchmark::State &state, const SealedKey &key)
+void time_steps(benchmark::State &state, const Operation &operation)
 {
-    Bytes block(regrsa_key_size(key.get()), 0x5a);
     StepTimes steps;
     std::vector<double> totals;
     while (state.KeepRunning()) {
         recording = &steps;
         const auto start = Clock::now();
-        const regrsa_status status =
-            regrsa_private_raw(key.get(), block.data(), block.size(), block.data(), block.size());
+        operation();
         totals.push_back(microseconds_since(start));
         recording = nullptr;
-        require(status);
     }
     state.counters["total"] = quantile(totals, 0.5);
     for (size_t step = 0; step < steps.size(); step++)
@@ -76,7 +73,7 @@ void add_step_benchmarks(Fixture &fixture, unsigned int bits, int operations)
             continue;
         add_benchmark("steps/" + std::to_string(bits) + "/" + backend.name, operations,
                       [&fixture, &backend, bits](benchmark::State &state) {
-                          time_steps(state, backend.load(fixture.key(bits)));
+                          time_steps(state, private_operation(backend.load(fixture.key(bits))));
                       });
     }
 }

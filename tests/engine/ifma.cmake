@@ -1,5 +1,6 @@
-regrsa_add_gtest(ifma_test ifma_operation_test.cpp ifma_routines_test.cpp ifma_call.asm)
-target_include_directories(ifma_test PRIVATE ${PROJECT_SOURCE_DIR}/asm)
+regrsa_add_gtest(ifma_test
+  ifma_floor_test.cpp ifma_operation_test.cpp ifma_routines_test.cpp ifma_call.asm)
+target_include_directories(ifma_test PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/asm)
 target_link_libraries(ifma_test PRIVATE regrsa_interpreter regrsa_probes)
 
 # The library's own tests and the published vectors, for CPUs on which they would skip this engine.
