@@ -7,10 +7,11 @@ from pathlib import Path
 
 from bochs_case import LONG, OPENSSL_DETOURS, SIZES, BochsCase, main, report
 from memscan import Scan, Scanner
-from support import Vault
+from support import Vault, run
 from test_process import Key
 
-NAMES = ("ENGINE_TEST", "CHECKER_TEST", "SCAN", "SIGNER", "SPILLING_SIGNER", "OPERATOR_MOMENT")
+TESTS = ("ENGINE_TEST", "CHECKER_TEST", "CONFINE_TEST")
+NAMES = (*TESTS, "SCAN", "SIGNER", "SPILLING_SIGNER", "OPERATOR_MOMENT")
 PROGRAMS = {name: Path(os.environ[f"RR_{name}"]) for name in NAMES}
 
 
@@ -29,6 +30,8 @@ class UserSpace(BochsCase):
             bits: write_secrets(key.scanner, directory / f"{bits}.secrets")
             for bits, key in cls.keys.items()
         }
+        cls.clear_der = directory / "clear.der"
+        run("openssl", "pkey", "-in", cls.keys[2048].clear, "-outform", "DER", "-out", cls.clear_der)
         cls.typed = directory / "typed"
         cls.typed.write_text(secrets.token_urlsafe(48))
         scanner = Scanner(clear_keys=[cls.keys[2048].clear])
@@ -85,11 +88,21 @@ class UserSpace(BochsCase):
         scan = self.scan_signer(2048, option="no-signal-mask")
         self.assertLessEqual({"p", "q"}, scan.counts().keys())
 
-    # With AVX-512, libc's copies pass through ZMM16-31, which need a wipe of their own.
-    def test_an_import_leaves_nothing_in_the_registers(self):
-        arguments = f"import {self.keys[2048].clear} /run/imported {self.typed}"
+    def test_an_operators_moment_wipes_the_avx512_registers(self):
+        self.run_gtest(PROGRAMS["CONFINE_TEST"], "*")
+
+    def found_after(self, call, source):
+        arguments = f"{call} {source} /run/imported {self.typed}"
         said, scan = self.scan(self.key_secrets, "OPERATOR_MOMENT", arguments)
-        self.assertEqual((said, scan.counts()), ("\0", {}))
+        self.assertEqual(said, "\0")
+        return scan.counts()
+
+    # With AVX-512, libc's copies pass through ZMM16-31, which need a wipe of their own.
+    def test_an_import_leaves_nothing_behind(self):
+        self.assertEqual(self.found_after("import", self.clear_der), {})
+
+    def test_control_a_key_that_is_kept_is_found(self):
+        self.assertLessEqual({"p", "q"}, self.found_after("control", self.clear_der).keys())
 
 
 if __name__ == "__main__":

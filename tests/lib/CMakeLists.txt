@@ -20,6 +20,8 @@ add_library_test(lib_correctness_test results_test.cpp schemes_test.cpp sharing_
 add_library_test(lib_test
   process_backend_test.cpp sealed_key_test.cpp unpadding_test.cpp vault_test.cpp writing_test.cpp)
 
+regrsa_add_gtest(confine_test confine_test.cpp)
+
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 
 if(TARGET regrsa_cli)
