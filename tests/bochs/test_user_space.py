@@ -89,7 +89,8 @@ class UserSpace(BochsCase):
         self.assertLessEqual({"p", "q"}, scan.counts().keys())
 
     def test_an_operators_moment_wipes_the_avx512_registers(self):
-        self.run_gtest(PROGRAMS["CONFINE_TEST"], "*")
+        # With every register in use, Bochs faults on what lazy binding saves by XSAVEC.
+        self.run_gtest(PROGRAMS["CONFINE_TEST"], "*", "GLIBC_TUNABLES=glibc.cpu.hwcaps=-XSAVEC")
 
     def found_after(self, call, source):
         arguments = f"{call} {source} /run/imported {self.typed}"
@@ -97,7 +98,7 @@ class UserSpace(BochsCase):
         self.assertEqual(said, "\0")
         return scan.counts()
 
-    # With AVX-512, libc's copies pass through ZMM16-31, which need a wipe of their own.
+    # With AVX-512, libc and libcrypto copy and compute through other registers.
     def test_an_import_leaves_nothing_behind(self):
         self.assertEqual(self.found_after("import", self.clear_der), {})
 
