@@ -30,11 +30,11 @@ class UserSpace(BochsCase):
             bits: write_secrets(key.scanner, directory / f"{bits}.secrets")
             for bits, key in cls.keys.items()
         }
-        cls.clear_der = directory / "clear.der"
-        run("openssl", "pkey", "-in", cls.keys[2048].clear, "-outform", "DER", "-out", cls.clear_der)
+        clear, cls.clear_der = cls.keys[2048].clear, directory / "clear.der"
+        run("openssl", "pkey", "-in", clear, "-outform", "DER", "-out", cls.clear_der)
         cls.typed = directory / "typed"
         cls.typed.write_text(secrets.token_urlsafe(48))
-        scanner = Scanner(clear_keys=[cls.keys[2048].clear])
+        scanner = Scanner(clear_keys=[clear])
         cls.key_secrets = write_secrets(scanner, directory / "key.secrets")
         cls.boot([*PROGRAMS.values(), *directory.iterdir()])
 
