@@ -13,7 +13,8 @@ endfunction()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_sanitized_module(pkcs11_sanitized ${sanitizers})
-add_executable(pkcs11_api_test token.cpp token_test.cpp operations_test.cpp lifecycle_test.cpp)
+add_executable(pkcs11_api_test token.cpp token_test.cpp operations_test.cpp lifecycle_test.cpp
+               ../support/asan_options.c)
 target_compile_options(pkcs11_api_test PRIVATE -O0 -g1)
 target_include_directories(pkcs11_api_test SYSTEM PRIVATE ${REGRSA_P11_KIT_INCLUDE_DIR})
 target_compile_definitions(pkcs11_api_test

@@ -10,7 +10,7 @@ target_link_libraries(provider_sanitized PRIVATE regrsa OpenSSL::Crypto ${saniti
 
 add_executable(provider_api_test
                site.cpp loading_test.cpp signature_test.cpp cipher_test.cpp lifecycle_test.cpp
-               twin_test.cpp)
+               twin_test.cpp ../support/asan_options.c)
 target_compile_options(provider_api_test PRIVATE -O0 -g1)
 target_compile_definitions(provider_api_test
                            PRIVATE REGRSA_PROVIDER_MODULE="$<TARGET_FILE:provider_sanitized>"
@@ -21,7 +21,7 @@ add_dependencies(provider_api_test provider_sanitized)
 add_test(NAME provider.api COMMAND provider_api_test)
 set_tests_properties(provider.api PROPERTIES LABELS provider)
 
-add_executable(provider_exit_with_live_keys exit_with_live_keys.c)
+add_executable(provider_exit_with_live_keys exit_with_live_keys.c ../support/asan_options.c)
 target_link_libraries(provider_exit_with_live_keys PRIVATE OpenSSL::Crypto ${sanitizers})
 
 add_executable(provider_host host.c)
