@@ -16,6 +16,7 @@ function(add_clean_root_test name script)
   endforeach()
 endfunction()
 
+add_clean_root_test(fresh_machine_set_up test_fresh_machine.py FreshMachine.test_set_up)
 add_clean_root_test(fresh_machine_demo test_fresh_machine.py FreshMachine.test_demo)
 add_clean_root_test(fresh_machine_tests test_fresh_machine.py FreshMachine.test_tests)
 add_clean_root_test(debian_packages test_debian_packages.py)

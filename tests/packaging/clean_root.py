@@ -13,6 +13,7 @@ from harness.debian import CACHE, locked, mirrors, sources_list
 REPOSITORY = Path(__file__).resolve().parents[2]
 RELEASE = os.environ["RR_DEBIAN_RELEASE"]
 CLONE = "/src/regrsa"
+APT = "DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends"
 
 # The mounts, and whatever the command leaves running, end with its namespaces.
 ENTER = """

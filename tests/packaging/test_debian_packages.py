@@ -4,13 +4,12 @@
 import json
 import unittest
 
-from clean_root import CLONE, RELEASE, CleanRoot
+from clean_root import APT, CLONE, RELEASE, CleanRoot
 from harness import Unavailable, fetch_kernel
 from harness.debian import sources_list
 from systemd_guest import SystemdGuest
 
 SERIES = {"bookworm": ("6.1", "6.12"), "trixie": ("6.12 of Debian 13", "7")}[RELEASE]
-APT = "DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends"
 PACKAGES = "libregrsa1 libregrsa-dev regrsa regrsa-dkms"
 CREDENTIAL = "/etc/credstore.encrypted/regrsa.passphrase"
 PROMPT = "Passphrase of the regrsa vault:"

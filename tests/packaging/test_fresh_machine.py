@@ -3,7 +3,7 @@
 
 import unittest
 
-from clean_root import CleanRoot
+from clean_root import APT, CleanRoot
 
 
 class FreshMachine(unittest.TestCase):
@@ -16,6 +16,23 @@ class FreshMachine(unittest.TestCase):
 
     def test_tests(self):
         self.assertIn("100% tests passed", CleanRoot(self.addCleanup).run("scripts/test"))
+
+    def test_set_up(self):
+        """The services, sockets and timers that the scripts install will not start at boot."""
+        root = CleanRoot(self.addCleanup)
+
+        def enabled():
+            return {link.name for link in root.file("/etc/systemd/system").glob("*.wants/*")}
+
+        packages = "rpcbind logrotate"
+        units = {"rpcbind.service", "rpcbind.socket", "logrotate.timer"}
+        root.run(f"scripts/install-packages {packages}")
+        self.assertEqual(enabled() & units, set())
+        # The policy keeps apt from starting a server on this machine's network.
+        root.file("/usr/sbin/policy-rc.d").write_text("#!/bin/sh\nexit 101\n")
+        root.file("/usr/sbin/policy-rc.d").chmod(0o755)
+        root.run(f"{APT} purge {packages}; {APT} install {packages}")
+        self.assertLessEqual(units, enabled(), "the control: apt alone enables them")
 
 
 if __name__ == "__main__":
