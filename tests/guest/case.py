@@ -9,7 +9,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import CPU, Guest, Unavailable, fetch_kernel
+from harness import CPU, Guest, GuestTestRunner, Unavailable, fetch_kernel
 from harness.debian import locked
 from support import SKIPPED
 
@@ -86,7 +86,7 @@ def main():
     except Unavailable as reason:
         print(f"skipped: {reason}")
         sys.exit(SKIPPED)
-    result = unittest.main(verbosity=2, exit=False).result
+    result = unittest.main(testRunner=GuestTestRunner, verbosity=2, exit=False).result
     if not result.wasSuccessful() or result.testsRun == 0:
         sys.exit(1)
     skipped = [case for case, _ in result.skipped if not hasattr(case, "test_case")]  # no subtests

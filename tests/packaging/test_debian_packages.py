@@ -5,7 +5,7 @@ import json
 import unittest
 
 from clean_root import APT, CLONE, RELEASE, CleanRoot
-from harness import Unavailable, fetch_kernel
+from harness import GuestTestRunner, Unavailable, fetch_kernel
 from harness.debian import sources_list
 from systemd_guest import SystemdGuest
 
@@ -256,4 +256,4 @@ class DebianPackages(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(testRunner=GuestTestRunner)

@@ -6,7 +6,7 @@ import shlex
 import unittest
 from pathlib import Path
 
-from harness import SERIES, Guest, Unavailable, fetch_kernel
+from harness import SERIES, Guest, GuestTestRunner, Unavailable, fetch_kernel
 from token_case import CKF_LOGIN_REQUIRED, MODULE, REGRSA, SIGNER, TokenCase
 from tokens import parse_steps
 
@@ -59,4 +59,4 @@ class KernelBackend(TokenCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(testRunner=GuestTestRunner)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from deployment import Deployment
 from fixture import CLIENT, MODULE, REGRSA, DeploymentTest, require
-from harness import SERIES, Guest, Unavailable, fetch_kernel
+from harness import SERIES, Guest, GuestTestRunner, Unavailable, fetch_kernel
 from memscan import Scanner
 from servers import Nginx
 from support import count
@@ -144,4 +144,4 @@ class KernelBackend(DeploymentTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(testRunner=GuestTestRunner)

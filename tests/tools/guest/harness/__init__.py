@@ -10,6 +10,7 @@ with Guest(kernel) as guest:
 from .debian import Unavailable
 from .kernel import SERIES, SOURCE_ROOT, Kernel, fetch_kernel
 from .machine import CPU, TIMEOUT, Guest, GuestError
+from .runner import GuestTestRunner
 
 __all__ = [
     "CPU",
@@ -18,6 +19,7 @@ __all__ = [
     "TIMEOUT",
     "Guest",
     "GuestError",
+    "GuestTestRunner",
     "Kernel",
     "Unavailable",
     "fetch_kernel",

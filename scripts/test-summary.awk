@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
-# Lists the cases that were skipped inside a test that ran, from CTest's LastTest.log. CTest itself
-# lists only the tests that were skipped whole.
+# Lists, from CTest's LastTest.log, what CTest's own summary leaves out: the cases that were skipped
+# inside a test that ran, and the tests that had a second run.
 
 function note(text) { pending = pending "\t" test ": " text "\n" }
 
@@ -12,6 +12,8 @@ function note(text) { pending = pending "\t" test ": " text "\n" }
 # unittest -v, where a case's own output may come between its name and its verdict
 / \.\.\. / { name = $1 }
 match($0, /skipped ['"].*['"]$/) { note(name " " substr($0, RSTART)) }
+
+/^Run again: / { print test " was run again: " substr($0, 12) }
 
 /^Skip regular expression found/ { pending = "" }
 /^".*" end time: / { list = list pending; pending = "" }
