@@ -6,6 +6,12 @@ function note(text) { pending = pending "\t" test ": " text "\n" }
 
 /^[0-9]+\/[0-9]+ Test: / { test = $3 }
 
+# This summary, printed by a test that runs the tests in a clean root
+/^Skipped cases:$/ { inner = 1; next }
+inner && /^\t/ { note(substr($0, 2)); next }
+{ inner = 0 }
+/^[^ ]+ was run again: / { print test ": " $0 }
+
 # GoogleTest
 /^\[  SKIPPED \] .* ms\)$/ { note($4) }
 
