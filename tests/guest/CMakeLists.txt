@@ -32,8 +32,7 @@ endforeach()
 add_guest_test(cost 7)
 add_guest_test(fma 6.12)
 add_guest_test(qualify 7)
-regrsa_add_python_test(runner test_runner.py
-                       RR_SUMMARY=${PROJECT_SOURCE_DIR}/scripts/test-summary.awk)
+regrsa_add_python_test(runner test_runner.py)
 
 add_custom_target(cold-boot-demo
   COMMAND ${CMAKE_COMMAND} -E env ${environment} PYTHONPATH=${REGRSA_PYTHON_TOOLS}

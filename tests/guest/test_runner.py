@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """The emulator's own fault earns a test one more run, and nothing else does."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
+
+from summary import summary
 
 # From Linux 7.3 under QEMU 7.2, shortened.
 STALE = """\
@@ -33,13 +34,12 @@ unittest.main(testRunner=GuestTestRunner)
 
 def starts_and_status(console, earlier="pass", always=False):
     with tempfile.TemporaryDirectory() as directory:
-        suite, log = Path(directory, "suite.py"), Path(directory, "log")
+        suite = Path(directory, "suite.py")
         suite.write_text(SUITE.format(console=console, earlier=earlier, always=always))
         done = subprocess.run([sys.executable, suite], capture_output=True, text=True, check=False)
-        log.write_text(f"1/1 Test: part.name\n{done.stdout}")
-        summary = subprocess.check_output(["awk", "-f", os.environ["RR_SUMMARY"], log], text=True)
+    said = summary("part.name", done.stdout)
     starts = done.stdout.count("started")
-    assert ("part.name was run again" in summary) == (starts == 2), summary
+    assert ("part.name was run again" in said) == (starts == 2), said
     return starts, done.returncode
 
 

@@ -1,22 +1,16 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """The summary of scripts/test names each skipped case and each second run."""
 
-import subprocess
 import unittest
-from pathlib import Path
 
-SCRIPT = Path(__file__).resolve().parents[2] / "scripts" / "test-summary.awk"
+from summary import summary
+
 OUTPUT = """\
 test_ran (Suite.test_ran) ... ok
 test_left (Suite.test_left) ... skipped 'needs a tool'
 [  SKIPPED ] Suite.Case (0 ms)
 Run again: a reason
 """
-
-
-def summary(test, output):
-    log = f'1/1 Test: {test}\n{output}"{test}" end time: noon\n'
-    return subprocess.check_output(["awk", "-f", SCRIPT], input=log, text=True)
 
 
 class Summary(unittest.TestCase):
