@@ -16,10 +16,11 @@ MAY_INCLUDE = {
     "asm": set(),
     "include": set(),
     "src/core": set(),
-    "src/lib": {"include", "src/core"},
+    "src/lib": {"include", "src/core", "src/lib/private"},
+    "src/lib/private": {"include"},
     "shim": {"include", "src/core"},
 }
-FRONT_END_MAY_INCLUDE = {"include"}
+FRONT_END_MAY_INCLUDE = {"include", "src/lib/private"}
 ALSO_MAY_INCLUDE = {"src/cli": {"src/agent"}}  # "regrsa agent" starts the service
 SEARCH_PATH = ("src", "include", "asm")
 
@@ -48,6 +49,8 @@ INCLUDE = re.compile(r'^\s*[#%]\s*include\s*["<]([^">]+)[">]', re.M)
 
 
 def part_of(path: Path) -> str:
+    if path.is_relative_to("src/lib/private"):
+        return "src/lib/private"
     return "/".join(path.parts[: 2 if path.parts[0] == "src" else 1])
 
 

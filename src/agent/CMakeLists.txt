@@ -3,4 +3,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(regrsa_agent OBJECT ${sources})
 target_compile_definitions(regrsa_agent PRIVATE _GNU_SOURCE)
-target_link_libraries(regrsa_agent PRIVATE regrsa Threads::Threads)
+target_link_libraries(regrsa_agent PRIVATE regrsa_internal Threads::Threads)

@@ -4,10 +4,10 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(regrsa_cli ${sources})
-target_include_directories(regrsa_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(regrsa_cli PROPERTIES OUTPUT_NAME regrsa)
 target_compile_definitions(regrsa_cli PRIVATE _GNU_SOURCE)
-target_link_libraries(regrsa_cli PRIVATE regrsa regrsa_agent OpenSSL::Crypto PkgConfig::JANSSON Threads::Threads)
+target_link_libraries(regrsa_cli PRIVATE
+  regrsa_internal regrsa_agent OpenSSL::Crypto PkgConfig::JANSSON Threads::Threads)
 # Binding a symbol lazily saves the vector registers, and any passphrase in them, on the stack.
 target_link_options(regrsa_cli PRIVATE LINKER:-z,now LINKER:-z,relro)
 

@@ -26,6 +26,11 @@ foreach(library regrsa regrsa_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME regrsa LINKER_LANGUAGE C)
 endforeach()
 
+# What our own front ends link: the same library, with the headers of private/ in reach.
+add_library(regrsa_internal INTERFACE)
+target_include_directories(regrsa_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(regrsa_internal INTERFACE regrsa)
+
 # nodelete: the protection key and the libcrypto context last as long as the process.
 target_link_options(regrsa PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/regrsa.map

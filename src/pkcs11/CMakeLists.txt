@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(regrsa_pkcs11 MODULE ${sources})
 target_include_directories(regrsa_pkcs11 SYSTEM PRIVATE ${REGRSA_P11_KIT_INCLUDE_DIR})
 target_compile_definitions(regrsa_pkcs11 PRIVATE _GNU_SOURCE)
-target_link_libraries(regrsa_pkcs11 PRIVATE regrsa OpenSSL::Crypto Threads::Threads)
+target_link_libraries(regrsa_pkcs11 PRIVATE regrsa_internal OpenSSL::Crypto Threads::Threads)
 # nodelete: clients call a module from their exit handlers, after they have unloaded it.
 target_link_options(regrsa_pkcs11 PRIVATE LINKER:--no-undefined LINKER:-z,now LINKER:-z,nodelete)
 set_target_properties(regrsa_pkcs11 PROPERTIES PREFIX "" OUTPUT_NAME regrsa-pkcs11)

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(regrsa_provider MODULE ${sources})
 target_compile_definitions(regrsa_provider PRIVATE _GNU_SOURCE)
 target_link_libraries(regrsa_provider
-                      PRIVATE regrsa OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+                      PRIVATE regrsa_internal OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(regrsa_provider PRIVATE LINKER:--no-undefined LINKER:-z,now)
 set_target_properties(regrsa_provider PROPERTIES PREFIX "" OUTPUT_NAME regrsa)
 

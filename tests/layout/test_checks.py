@@ -37,6 +37,7 @@ class Layout(CopyOfTree):
             "src/provider/b.c": "#include <cli/command.h>",
             "src/new_front_end/a.c": '#include "core/step.h"',
             "src/lib/base/a.c": '#include "cli/command.h"',
+            "src/lib/private/a.h": '#include "lib/base/error.h"',
             "src/core/a.c": "#include <regrsa.h>",
             "shim/a.c": '#include "lib/base/error.h"',
             "asm/common/a.inc": '%include "../../shim/nmi.h"',

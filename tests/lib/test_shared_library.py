@@ -12,14 +12,19 @@ from support import Vault, run
 ROOT = Path(__file__).parents[2]
 
 
+def declared_in(folder):
+    header = "".join(path.read_text() for path in (ROOT / folder).glob("*.h"))
+    return set(re.findall(r"^REGRSA_API [^(]*?(\w+)\(", header, re.MULTILINE))
+
+
 class SharedLibrary(unittest.TestCase):
     def test_exports_what_the_headers_declare_and_nothing_else(self):
-        header = "".join(path.read_text() for path in (ROOT / "include").glob("*.h"))
-        declared = set(re.findall(r"^REGRSA_API [^(]*?(\w+)\(", header, re.MULTILINE))
         symbols = run("nm", "-D", "--defined-only", "-j", os.environ["RR_LIBRARY"]).decode().split()
-        exported = {name.split("@@")[0] for name in symbols if not name.startswith("REGRSA_")}
-        self.assertIn("regrsa_sign_pss", declared)
-        self.assertEqual(exported, declared)
+        versions = dict(name.split("@@") for name in symbols if not name.startswith("REGRSA_"))
+        private = {name for name, version in versions.items() if version == "REGRSA_PRIVATE"}
+        self.assertIn("regrsa_sign_pss", versions)
+        self.assertEqual(versions.keys() - private, declared_in("include"))
+        self.assertEqual(private, declared_in("src/lib/private"))
 
     def test_example_signs_as_openssl_does(self):
         with Vault() as vault:

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """Compares the library's and the device's binary interface with what has been released.
 
-That is every exported symbol with its version, and the value of every constant and the layout of
-every structure in the public headers. abi.txt lists the first release's, and abi-additions.txt what
-came later. Lines may be added to the second; no line of either may change or go.
+That is every public symbol with its version, and the value of every constant and the layout of
+every structure in the public headers. Lines may be added to abi.txt; none may change or go.
 """
 
 import argparse
@@ -13,8 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-FIRST_RELEASE = Path(__file__).with_name("abi.txt")
-ADDITIONS = Path(__file__).with_name("abi-additions.txt")
+RELEASED = Path(__file__).with_name("abi.txt")
 HEADERS = sorted((Path(__file__).parents[2] / "include").glob("*.h"))
 NOT_FROZEN = {
     "REGRSA_API",
@@ -31,7 +29,7 @@ def output(*command):
 def symbols(library):
     yield "soname " + re.search(r"SONAME +(\S+)", output("objdump", "-p", library))[1]
     names = output("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).split()
-    yield from (f"symbol {name}" for name in sorted(names))
+    yield from (f"symbol {name}" for name in sorted(names) if "REGRSA_PRIVATE" not in name)
 
 
 def expressions(header):
@@ -69,13 +67,13 @@ def main():
     parser.add_argument("--accept-additions", action="store_true", help="record them as released")
     args = parser.parse_args()
 
-    released = (FIRST_RELEASE.read_text() + ADDITIONS.read_text()).splitlines()
+    released = RELEASED.read_text().splitlines()
     built = [*symbols(args.library), *values()]
     if broken := [line for line in released if line not in built]:
         sys.exit("\n".join(["These released lines have changed or gone:", *broken]))
     added = "".join(f"{line}\n" for line in built if line not in released)
     if args.accept_additions:
-        ADDITIONS.write_text(ADDITIONS.read_text() + added)
+        RELEASED.write_text(RELEASED.read_text() + added)
     elif added:
         print(f"{added}To release these: python3 {' '.join(sys.argv)} --accept-additions")
 
