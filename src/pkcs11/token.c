@@ -25,8 +25,6 @@ struct rr_token *rr_token_new(void)
         free(token);
         return NULL;
     }
-    if (regrsa_config_backend(NULL, &token->backend) != REGRSA_OK)
-        token->backend = 0;
     token->has_passphrase_file = regrsa_config_get(NULL, REGRSA_SETTING_PASSPHRASE_FILE) != NULL;
     return token;
 }
@@ -88,9 +86,19 @@ void rr_token_read_ahead(struct rr_token *token)
 
 /* ---- The vault ------------------------------------------------------------------------------- */
 
+/* 0 if there is none. Only an open vault fixes the choice: the agent or the device may yet come. */
+static regrsa_backend current_backend(const struct rr_token *token)
+{
+    regrsa_backend backend;
+
+    if (token->vault)
+        return token->vault_backend;
+    return regrsa_config_backend(NULL, &backend) == REGRSA_OK ? backend : 0;
+}
+
 bool rr_token_hides_keys(const struct rr_token *token)
 {
-    return token->backend == REGRSA_BACKEND_PROCESS && !token->has_passphrase_file;
+    return current_backend(token) == REGRSA_BACKEND_PROCESS && !token->has_passphrase_file;
 }
 
 static bool device_is_locked(const struct rr_token *token)
@@ -107,16 +115,21 @@ bool rr_token_awaits_pin(const struct rr_token *token)
 {
     if (rr_token_hides_keys(token))
         return !token->vault;
-    return token->backend == REGRSA_BACKEND_KERNEL && !token->has_passphrase_file &&
+    return current_backend(token) == REGRSA_BACKEND_KERNEL && !token->has_passphrase_file &&
            device_is_locked(token);
 }
 
 static regrsa_status open_vault(struct rr_token *token, const regrsa_config *config)
 {
     regrsa_vault *vault;
-    const regrsa_status status = regrsa_vault_open_shared(&vault, config);
+    regrsa_info info;
+    regrsa_status status = regrsa_vault_open_shared(&vault, config);
 
-    if (status == REGRSA_OK &&
+    if (status == REGRSA_OK)
+        status = regrsa_vault_info(vault, &info, sizeof(info));
+    if (status == REGRSA_OK)
+        token->vault_backend = info.backend;
+    if (status != REGRSA_OK ||
         !atomic_compare_exchange_strong(&token->vault, &(regrsa_vault *){NULL}, vault))
         regrsa_vault_close(vault);
     return status;

@@ -23,9 +23,9 @@ struct rr_token {
     size_t count;
     struct rr_item *items; /* one for each name */
 
-    regrsa_backend backend;
     bool has_passphrase_file;
     regrsa_vault *_Atomic vault;
+    _Atomic regrsa_backend vault_backend; /* valid while the vault is open */
     atomic_bool has_read_ahead;
     atomic_bool has_opened_ahead;
     atomic_bool expects_second_login; /* a forked child has initialised the module again */

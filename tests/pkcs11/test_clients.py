@@ -3,13 +3,14 @@
 
 import json
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
 from deployment import run
 from servers import Nginx
 from support import count
-from token_case import CKF_LOGIN_REQUIRED, LIBP11, MODULE, REGRSA, TokenCase, require
+from token_case import CKF_LOGIN_REQUIRED, LIBP11, MODULE, REGRSA, SIGNER, TokenCase, require
 from tokens import Tokens
 
 URI = "pkcs11:token=regrsa;object=web;type=private"
@@ -90,6 +91,20 @@ class Clients(TokenCase):
         self.addCleanup(self.serve(f"regrsa agent --socket {socket}", socket.exists))
         self.assertFalse(self.steps("flags", env=env)["token_flags"] & CKF_LOGIN_REQUIRED)
         self.assert_signs(env=env)
+
+    def test_a_program_that_starts_before_the_agent_signs_through_it_later(self):
+        socket = Path("late.sock").resolve()
+        conf = Path("late.conf").resolve()
+        conf.write_text(
+            f"keys = {self.tokens.keys}\nvault = {self.tokens.vault}\nsocket = {socket}\n"
+        )
+        steps = [SIGNER, MODULE, "find=web", "sign", "run=read go", "find=web", "sign"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(steps, **pipes, env=self.env | {"REGRSA_CONF": str(conf)}) as client:
+            client.stdout.readline()
+            self.assertNotEqual(client.stdout.readline(), "sign 0\n")
+            self.addCleanup(self.serve(f"regrsa agent --socket {socket}", socket.exists))
+            self.assertEqual(client.communicate("\n")[0], "run 0\nfind 0\nsign 0\n")
 
     def test_a_child_that_is_forked_during_a_signature_can_sign(self):
         """Not under AddressSanitizer, whose heap stays locked in a child if a thread used it."""
