@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Checks each request and copies it once; nothing else in the module touches user memory. */
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
 #include "device.h"
 #include "counters.h"
-#include "custody.h"
+#include "debug_registers.h"
 #include "engines.h"
-#include "holders.h"
 #include "keyring.h"
-#include "pretence.h"
+#include "lock_state.h"
+#include "test_hooks.h"
 
 #include <linux/capability.h>
 #include <linux/compat.h>
+#include <linux/cred.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -24,10 +28,10 @@ struct open_file {
 	const struct rr_engine *engine;
 };
 
-static int notice_loss(int error)
+static int check_for_lost_key(int error)
 {
 	if (error == -ENOKEY)
-		rr_custody_check_for_loss();
+		rr_lock_if_key_lost();
 	return error;
 }
 
@@ -37,16 +41,16 @@ static int get_status(const struct open_file *file, void __user *argument)
 	struct rr_session session;
 	unsigned int cpu;
 
-	if (rr_pretends("other-abi"))
+	if (rr_test_hook("other-abi"))
 		status.abi_version++;
 
 	/* Find a lost key now, rather than at the next operation. */
-	if (rr_custody_session(&session) == REGRSA_IOC_UNLOCKED)
-		notice_loss(rr_session_probe(&session));
+	if (rr_current_session(&session) == REGRSA_IOC_UNLOCKED)
+		check_for_lost_key(rr_session_probe(&session));
 
-	status.lock_reason = rr_custody_session(&session);
+	status.lock_reason = rr_current_session(&session);
 	if (status.lock_reason == REGRSA_IOC_UNLOCKED) {
-		status.cpus_with_key = rr_count_holders(session.id);
+		status.cpus_with_key = rr_count_cpus_with_key(session.id);
 		memcpy(status.vault_id, session.vault_id, sizeof(status.vault_id));
 	}
 	status.cpus_online = num_online_cpus();
@@ -79,8 +83,8 @@ static int describe_cpu(void __user *argument)
 
 	counters = per_cpu_ptr(&rr_counters, reply.cpu);
 	reply.online = cpu_online(reply.cpu);
-	reply.holds_key = rr_custody_session(&session) == REGRSA_IOC_UNLOCKED &&
-			  rr_cpu_holds(reply.cpu, session.id);
+	reply.holds_key = rr_current_session(&session) == REGRSA_IOC_UNLOCKED &&
+			  rr_cpu_has_key(reply.cpu, session.id);
 	reply.steps = READ_ONCE(counters->steps);
 	reply.restarts = READ_ONCE(counters->restarts);
 	reply.longest_step_ns = READ_ONCE(counters->longest_step_ns);
@@ -101,6 +105,12 @@ static int choose_engine(struct open_file *file, const void __user *argument)
 		return -ENOENT;
 	WRITE_ONCE(file->engine, engine);
 	return 0;
+}
+
+static void log_request(const char *event)
+{
+	pr_notice("%s by process %d of user %u\n", event, task_tgid_nr(current),
+		  from_kuid(&init_user_ns, current_uid()));
 }
 
 /* By bytes: copy_from_user() may leave whole words in registers for an interrupt to save. */
@@ -128,8 +138,10 @@ static int unlock(const void __user *argument)
 		return -EINVAL;
 	error = copy_master_key(master_key, u64_to_user_ptr(request.master_key));
 	if (!error)
-		error = rr_custody_unlock(master_key, request.vault_id, request.check_value);
+		error = rr_unlock(master_key, request.vault_id, request.check_value);
 	memzero_explicit(master_key, sizeof(master_key));
+	if (!error)
+		log_request("unlocked");
 	return error;
 }
 
@@ -139,7 +151,8 @@ static int lock(unsigned long argument)
 		return -EPERM;
 	if (argument)
 		return -EINVAL;
-	rr_custody_lock(REGRSA_IOC_LOCKED_BY_REQUEST);
+	rr_lock(REGRSA_IOC_LOCKED_BY_REQUEST);
+	log_request("locked");
 	return 0;
 }
 
@@ -171,9 +184,9 @@ static int authenticate_unless_locked(const struct rr_key *key)
 	struct rr_session session;
 	int error;
 
-	if (rr_custody_session(&session) != REGRSA_IOC_UNLOCKED)
+	if (rr_current_session(&session) != REGRSA_IOC_UNLOCKED)
 		return 0;
-	error = notice_loss(rr_session_authenticate(&session, key));
+	error = check_for_lost_key(rr_session_authenticate(&session, key));
 	return error == -ENOKEY ? 0 : error;
 }
 
@@ -252,12 +265,12 @@ static int run_private(const struct regrsa_ioc_private *request, const struct rr
 		return -EINVAL;
 	if (copy_from_user(number, u64_to_user_ptr(request->input), size))
 		return -EFAULT;
-	if (rr_custody_session(&session) != REGRSA_IOC_UNLOCKED)
+	if (rr_current_session(&session) != REGRSA_IOC_UNLOCKED)
 		return -ENOKEY;
 
 	session.engine = engine;
 	error = rr_session_private(&session, &operation);
-	if (rr_pretends("wrong-results"))
+	if (rr_test_hook("wrong-results"))
 		number[size - 1] ^= 1;
 	if (!error && copy_to_user(u64_to_user_ptr(request->output), number, size))
 		error = -EFAULT;
@@ -269,7 +282,7 @@ static int run_private(const struct regrsa_ioc_private *request, const struct rr
 	/* No secrets of regrsa's, but they may be the caller's plaintext. */
 	memzero_explicit(number, sizeof(number));
 	memzero_explicit(rejection_key, sizeof(rejection_key));
-	return notice_loss(error);
+	return check_for_lost_key(error);
 }
 
 static int private_operation(const struct open_file *file, const void __user *argument)
@@ -331,7 +344,7 @@ static int device_open(struct inode *inode, struct file *file)
 
 	if (!state)
 		return -ENOMEM;
-	*state = (struct open_file){ rr_keyring_new(), rr_default_engine() };
+	*state = (struct open_file){ rr_keyring_new(), rr_offered_engine("auto") };
 	if (!state->keyring) {
 		kfree(state);
 		return -ENOMEM;

@@ -99,16 +99,5 @@ const struct rr_engine *rr_offered_engine(const char *name)
 {
 	if (strcmp(name, "auto"))
 		return if_offered(rr_engine_named(name));
-	return if_offered(rr_engine_best()) ?: rr_default_engine();
-}
-
-/*
- * Programs that were built before a file could choose insist on the engine that they were set to
- * use, and know only these two.
- */
-const struct rr_engine *rr_default_engine(void)
-{
-	const struct rr_engine *engine = rr_offered_engine("ifma") ?: rr_offered_engine("mulx");
-
-	return engine ?: &rr_engines[__ffs(offered)];
+	return if_offered(rr_engine_best()) ?: &rr_engines[__ffs(offered)];
 }

@@ -11,7 +11,4 @@ int rr_engines_init(void);
 /* The engine of that name if it is offered, else NULL. "auto" names the fastest. */
 const struct rr_engine *rr_offered_engine(const char *name);
 
-/* The engine of a file that has chosen none. */
-const struct rr_engine *rr_default_engine(void);
-
 #endif

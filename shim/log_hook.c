@@ -2,7 +2,7 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "log_hook.h"
-#include "pretence.h"
+#include "test_hooks.h"
 
 #include <linux/ftrace.h>
 #include <linux/kdebug.h>
@@ -18,7 +18,7 @@ static void notrace hide_debug_registers(unsigned long ip, unsigned long parent_
 	struct pt_regs *arguments = ftrace_get_regs(ftrace_regs);
 	const enum show_regs_mode mode = arguments->si;
 
-	if (mode != SHOW_REGS_SHORT && !rr_pretends("no-log-hook"))
+	if (mode != SHOW_REGS_SHORT && !rr_test_hook("no-log-hook"))
 		arguments->si = SHOW_REGS_USER;
 }
 

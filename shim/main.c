@@ -2,14 +2,15 @@
 /* Loads only where every protection can be set up. */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
-#include "custody.h"
 #include "device.h"
+#include "doitm.h"
 #include "engines.h"
+#include "lock_state.h"
 #include "log_hook.h"
 #include "nmi.h"
 #include "platform.h"
-#include "pretence.h"
 #include "self_test.h"
+#include "test_hooks.h"
 
 #include <linux/module.h>
 
@@ -18,9 +19,9 @@
 #endif
 
 #ifdef RR_TEST_BUILD
-char *rr_pretences = "";
-module_param_named(pretend, rr_pretences, charp, 0444);
-MODULE_PARM_DESC(pretend, "For tests alone: this build can leak keys on purpose");
+char *rr_test_hooks = "";
+module_param_named(test_hooks, rr_test_hooks, charp, 0444);
+MODULE_PARM_DESC(test_hooks, "For tests alone: this build can leak keys on purpose");
 #endif
 
 static int __init regrsa_init(void)
@@ -31,26 +32,27 @@ static int __init regrsa_init(void)
 		return error;
 	if (__is_defined(RR_TEST_BUILD))
 		pr_crit("this build is for tests, and can leak keys on purpose\n");
+	rr_doitm_init();
 	error = rr_log_hook_init();
 	if (error)
 		return error;
 	error = rr_nmi_init();
 	if (error)
 		goto exit_log_hook;
-	error = rr_custody_init();
+	error = rr_lock_state_init();
 	if (error)
 		goto exit_nmi;
 	error = rr_self_test();
 	if (error)
-		goto exit_custody;
+		goto exit_lock_state;
 	error = rr_device_init();
 	if (error)
-		goto exit_custody;
+		goto exit_lock_state;
 	pr_info("ready with the %s engine, and locked\n", rr_offered_engine("auto")->name);
 	return 0;
 
-exit_custody:
-	rr_custody_exit();
+exit_lock_state:
+	rr_lock_state_exit();
 exit_nmi:
 	rr_nmi_exit();
 exit_log_hook:
@@ -62,7 +64,7 @@ exit_log_hook:
 static void __exit regrsa_exit(void)
 {
 	rr_device_exit();
-	rr_custody_exit();
+	rr_lock_state_exit();
 	rr_nmi_exit();
 	rr_log_hook_exit();
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "nmi.h"
-#include "nmi_trial.h"
-#include "pretence.h"
+#include "nmi_self_test.h"
 #include "registers.h"
+#include "test_hooks.h"
 
 #include <linux/percpu.h>
 #include <asm/cpu_entry_area.h>
@@ -34,26 +34,26 @@ struct fred_stack_top {
 	unsigned long event_data, reserved;
 };
 
-struct shelter {
+struct scrub {
 	const u64 *frame;
 	unsigned long exit;
-	enum rr_shelter kind;
+	enum rr_scrub_kind kind;
 };
 
-static DEFINE_PER_CPU(struct shelter, shelter);
+static DEFINE_PER_CPU(struct scrub, scrub);
 static bool by_fred __ro_after_init;
 
-void rr_nmi_shelter_begin(enum rr_shelter kind, const u64 *frame, unsigned long exit)
+void rr_nmi_scrub_begin(enum rr_scrub_kind kind, const u64 *frame, unsigned long exit)
 {
-	__this_cpu_write(shelter.kind, kind);
-	__this_cpu_write(shelter.exit, exit);
+	__this_cpu_write(scrub.kind, kind);
+	__this_cpu_write(scrub.exit, exit);
 	barrier();
-	__this_cpu_write(shelter.frame, frame);
+	__this_cpu_write(scrub.frame, frame);
 }
 
-void rr_nmi_shelter_end(void)
+void rr_nmi_scrub_end(void)
 {
-	__this_cpu_write(shelter.frame, NULL);
+	__this_cpu_write(scrub.frame, NULL);
 }
 
 bool rr_nmi_by_fred(void)
@@ -71,7 +71,7 @@ static bool layout_is_known(const struct pt_regs *regs)
 	const struct fred_stack_top *fred = (struct fred_stack_top *)rr_nmi_stack_end() - 1;
 	const struct idt_stack_top *top = (struct idt_stack_top *)rr_nmi_stack_end() - 1;
 
-	if (rr_pretends("other-entry-code"))
+	if (rr_test_hook("other-entry-code"))
 		return false;
 	if (by_fred)
 		return regs == &fred->regs;
@@ -98,7 +98,7 @@ static void redirect_idt_copies(struct pt_regs *regs, unsigned long exit, unsign
 
 static void abandon(struct pt_regs *regs, unsigned long frame)
 {
-	const unsigned long exit = __this_cpu_read(shelter.exit);
+	const unsigned long exit = __this_cpu_read(scrub.exit);
 
 	memzero_explicit(regs, offsetof(struct pt_regs, orig_ax));
 	if (by_fred) /* the exit is no target of an indirect branch, and has no ENDBR */
@@ -113,23 +113,23 @@ static void abandon(struct pt_regs *regs, unsigned long frame)
 
 static int scrub_step(unsigned int type, struct pt_regs *regs)
 {
-	const u64 *frame_word = __this_cpu_read(shelter.frame);
-	const enum rr_shelter kind = __this_cpu_read(shelter.kind);
+	const u64 *frame_word = __this_cpu_read(scrub.frame);
+	const enum rr_scrub_kind kind = __this_cpu_read(scrub.kind);
 	const unsigned long frame = frame_word ? READ_ONCE(*frame_word) : 0;
 	/* On another stack, the NMI hit the handler of an exception, which must run to its end. */
 	const bool in_routine = frame && frame - regs->sp < PAGE_SIZE;
 
-	if (frame_word && kind == RR_SHELTER_TRIAL) {
+	if (frame_word && kind == RR_SCRUB_SELF_TEST) {
 		if (in_routine && layout_is_known(regs))
 			abandon(regs, frame);
 		if (in_routine)
 			WRITE_ONCE(rr_nmi_wait, RR_NMI_WAIT_OVER);
 		return NMI_HANDLED;
 	}
-	if (in_routine && !rr_pretends("no-scrub")) {
+	if (in_routine && !rr_test_hook("no-scrub")) {
 		abandon(regs, frame);
 		/* The step's exit wipes these too, but later handlers may sample or dump them. */
-		if (kind == RR_SHELTER_STEP && !rr_pretends("no-vector-wipe"))
+		if (kind == RR_SCRUB_STEP && !rr_test_hook("no-vector-wipe"))
 			rr_wipe_vector_registers(boot_cpu_has(X86_FEATURE_AVX512F));
 	}
 	return NMI_DONE; /* it is still somebody else's NMI */
@@ -139,11 +139,11 @@ int rr_nmi_init(void)
 {
 	int error;
 
-	by_fred = (__read_cr4() & CR4_FRED) || rr_pretends("fred");
+	by_fred = (__read_cr4() & CR4_FRED) || rr_test_hook("fred");
 	error = register_nmi_handler(NMI_LOCAL, scrub_step, NMI_FLAG_FIRST, KBUILD_MODNAME);
 	if (error)
 		return error;
-	error = rr_nmi_trial();
+	error = rr_nmi_self_test();
 	if (error)
 		rr_nmi_exit();
 	return error;

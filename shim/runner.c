@@ -7,10 +7,11 @@
 
 #include "runner.h"
 #include "counters.h"
+#include "debug_registers.h"
+#include "doitm.h"
 #include "engines.h"
-#include "holders.h"
 #include "nmi.h"
-#include "pretence.h"
+#include "test_hooks.h"
 
 #include <linux/cpu.h>
 #include <linux/random.h>
@@ -41,9 +42,11 @@ static enum rr_outcome enter_engine(const struct step *step)
 	enum rr_outcome outcome;
 	u64 duration;
 
-	rr_nmi_shelter_begin(RR_SHELTER_STEP, &step->work->frame, rr_engine_exit(engine));
+	rr_doitm_begin();
+	rr_nmi_scrub_begin(RR_SCRUB_STEP, &step->work->frame, rr_engine_exit(engine));
 	outcome = engine->step(step->key, step->work, step->number);
-	rr_nmi_shelter_end();
+	rr_nmi_scrub_end();
+	rr_doitm_end();
 
 	duration = sched_clock() - start;
 	counters->longest_step_ns = max(counters->longest_step_ns, duration);
@@ -62,7 +65,7 @@ static long run_step_here(void *argument)
 
 	kernel_fpu_begin_mask(KFPU_387 | KFPU_MXCSR);
 	local_irq_save(flags);
-	if (rr_cpu_holds(smp_processor_id(), step->session->id)) {
+	if (rr_cpu_has_key(smp_processor_id(), step->session->id)) {
 		outcome = enter_engine(step);
 		lost = outcome == RR_NO_KEY;
 		if (lost)
@@ -91,12 +94,12 @@ static enum rr_outcome ask_in_turn(struct step *step, bool isolated)
 {
 	/* Read once: the loop evaluates its start in every round, and this task may migrate. */
 	const unsigned int start =
-		rr_pretends("one-helper") ? 0 : (this_cpu_read(last_helper) + 1) % nr_cpu_ids;
+		rr_test_hook("one-helper") ? 0 : (this_cpu_read(last_helper) + 1) % nr_cpu_ids;
 	enum rr_outcome outcome = RR_NO_KEY;
 	unsigned int cpu;
 
 	for_each_cpu_wrap(cpu, cpu_online_mask, start) {
-		if (!rr_cpu_holds(cpu, step->session->id) || is_isolated(cpu) != isolated)
+		if (!rr_cpu_has_key(cpu, step->session->id) || is_isolated(cpu) != isolated)
 			continue;
 		this_cpu_write(last_helper, cpu);
 		outcome = work_on_cpu(cpu, run_step_here, step);
@@ -149,7 +152,7 @@ void rr_session_init(struct rr_session *session, const u8 vault_id[RR_VAULT_ID_B
 		.runner.run_step = run_step,
 		.runner.draw_nonce = draw_nonce,
 		.runner.should_stop = caller_is_dying,
-		.engine = rr_default_engine(),
+		.engine = rr_offered_engine("auto"),
 		.id = ++last_id,
 	};
 	memcpy(session->vault_id, vault_id, RR_VAULT_ID_BYTES);

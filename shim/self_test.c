@@ -3,9 +3,9 @@
 
 #include "self_test.h"
 #include "counters.h"
-#include "custody.h"
 #include "engines.h"
 #include "known_answer.h"
+#include "lock_state.h"
 
 #include <linux/slab.h>
 
@@ -36,7 +36,7 @@ static int check_answers(const struct rr_session *session, struct rr_key *key)
 static int check_engines(struct rr_key *key)
 {
 	struct rr_session session;
-	const bool unlocked = rr_custody_session(&session) == REGRSA_IOC_UNLOCKED;
+	const bool unlocked = rr_current_session(&session) == REGRSA_IOC_UNLOCKED;
 
 	for (session.engine = rr_engines; session.engine->name; session.engine++) {
 		int error = 0;
@@ -60,18 +60,18 @@ int rr_self_test(void)
 
 	if (!key)
 		return -ENOMEM;
-	error = rr_custody_unlock(known_master_key, key->vault_id, known_check_value);
+	error = rr_unlock(known_master_key, key->vault_id, known_check_value);
 	if (!error) {
 		error = check_engines(key);
-		rr_custody_lock(REGRSA_IOC_LOCKED_AT_START);
+		rr_lock(REGRSA_IOC_LOCKED_AT_START);
 	} else if (error == -EOPNOTSUPP) {
 		/* No unlock can succeed. Without the device, programs would fall back unawares. */
 		error = 0;
 	} else if (error == -EBUSY) {
 		pr_err("cannot run the self-test: a debugger or profiler holds a hardware breakpoint\n");
 	} else {
-		pr_err("the %s engine failed its self-test (error %d)\n", rr_default_engine()->name,
-		       error);
+		pr_err("the %s engine failed its self-test (error %d)\n",
+		       rr_offered_engine("auto")->name, error);
 	}
 	kfree(key);
 	for_each_possible_cpu(cpu)

@@ -34,8 +34,8 @@ class GuestCase(unittest.TestCase):
 
     @classmethod
     @functools.cache
-    def build_pretender(cls):
-        """The module as built for tests, which takes the parameter `pretend`."""
+    def build_with_test_hooks(cls):
+        """The module as built for tests, which takes the parameter `test_hooks`."""
         return cls.guest.kernel.build_module(BUILD / f"module-{SERIES}", for_tests=True)
 
     @classmethod

@@ -23,18 +23,18 @@ bool set_online(unsigned int cpu, bool online)
 class EightCpus : public testing::Test
 {
 protected:
-    static constexpr unsigned int CPUS = 8, HOLDERS = 4, SIGNATURES = 4;
+    static constexpr unsigned int CPUS = 8, WITH_KEY = 4, SIGNATURES = 4;
 
     void SetUp() override
     {
         ASSERT_EQ(device.unlock(), 0);
-        for (unsigned int cpu = HOLDERS; cpu < CPUS; cpu++) {
+        for (unsigned int cpu = WITH_KEY; cpu < CPUS; cpu++) {
             if (device.cpu(cpu).holds_key) {
                 ASSERT_TRUE(set_online(cpu, false) && set_online(cpu, true));
             }
         }
         ASSERT_EQ(device.status().cpus_online, CPUS);
-        ASSERT_EQ(device.status().cpus_with_key, HOLDERS);
+        ASSERT_EQ(device.status().cpus_with_key, WITH_KEY);
     }
 
     void sign_on_each(unsigned int first, unsigned int end) const
@@ -55,11 +55,11 @@ protected:
     void expect_even_work(unsigned int first_signer, unsigned int end) const
     {
         std::vector<uint64_t> steps;
-        for (unsigned int cpu = 0; cpu < HOLDERS; cpu++)
+        for (unsigned int cpu = 0; cpu < WITH_KEY; cpu++)
             steps.push_back(device.cpu(cpu).steps);
         sign_on_each(first_signer, end);
         std::printf("steps:");
-        for (unsigned int cpu = 0; cpu < HOLDERS; cpu++) {
+        for (unsigned int cpu = 0; cpu < WITH_KEY; cpu++) {
             steps[cpu] = device.cpu(cpu).steps - steps[cpu];
             std::printf(" %lu", steps[cpu]);
         }
@@ -79,7 +79,7 @@ TEST_F(EightCpus, AllSign)
 
 TEST_F(EightCpus, ThoseWithoutTheKeySign)
 {
-    expect_even_work(HOLDERS, CPUS);
+    expect_even_work(WITH_KEY, CPUS);
 }
 
 TEST_F(EightCpus, OneWithoutTheKeySigns)

@@ -273,13 +273,13 @@ TEST_F(Requests, OnlyAnEngineOnOfferCanBeChosen)
     EXPECT_EQ(device.sign(0), 0);
 }
 
-TEST(WithFma, OnlyTheFileThatAsksForItGetsIt)
+TEST(WithFma, AChoiceHoldsOnlyForTheFileThatMadeIt)
 {
     const Device asking, other;
     ASSERT_EQ(asking.unlock(), 0);
-    ASSERT_EQ(asking.choose_engine("auto"), 0);
-    EXPECT_STREQ(asking.status().engine, "fma");
-    EXPECT_STREQ(other.status().engine, "mulx");
+    ASSERT_EQ(asking.choose_engine("mulx"), 0);
+    EXPECT_STREQ(asking.status().engine, "mulx");
+    EXPECT_STREQ(other.status().engine, "fma");
 
     const auto steps_to_sign = [](const Device &device) {
         const uint64_t before = device.cpu(0).steps + device.cpu(1).steps;

@@ -24,7 +24,7 @@ class EightCpus(GuestCase):
         self.assert_log_is_calm()
 
     def test_the_control_sends_it_all_to_one(self):
-        self.load(f"{self.build_pretender()} pretend=one-helper")
+        self.load(f"{self.build_with_test_hooks()} test_hooks=one-helper")
         self.assert_refused(f"{DEVICE_TEST} --gtest_filter=EightCpus.AllSign", "work is uneven")
 
 

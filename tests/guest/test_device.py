@@ -20,7 +20,11 @@ TRACKED_CACHES = "kmalloc-cg-*,radix_tree_node,perf_event"
 class DeviceTest(GuestCase):
     @classmethod
     def setUpClass(cls):
-        cls.boot(options=f"slub_debug=FZPU,{TRACKED_CACHES}")
+        vault = Vault()
+        cls.addClassCleanup(vault.close)
+        files = f"--vault {vault.path} --passphrase-file {vault.passphrase_file}"
+        cls.unlock = f"{REGRSA} unlock {files}"
+        cls.boot(options=f"init_on_free=1 slub_debug=FZPU,{TRACKED_CACHES}")
         cls.guest.run("mount -t debugfs debug /sys/kernel/debug; dmesg -c >/dev/null")
         cls.guest.run("mount -t cgroup2 cgroup /sys/fs/cgroup")
 
@@ -77,47 +81,70 @@ class DeviceTest(GuestCase):
         self.assertIn("locked: 8 results failed their check", self.new_log())
 
     def test_what_cannot_be_emulated_is_refused_too(self):
-        pretender = self.build_pretender()
-        for pretence, reason in {
+        test_build = self.build_with_test_hooks()
+        for hook, reason in {
             "xen-pv": "cannot run under Xen PV",
             "other-entry-code": "entry code keeps registers elsewhere",
-            # FRED's own trial, which here meets the other kind of frame.
+            # FRED's own self-test, which here meets the other kind of frame.
             "fred": "cannot scrub NMIs that FRED delivers",
         }.items():
-            with self.subTest(pretence):
-                self.assert_load_refused(f"{pretender} pretend={pretence}", reason)
+            with self.subTest(hook):
+                self.assert_load_refused(f"{test_build} test_hooks={hook}", reason)
 
         online = "/sys/devices/system/cpu/cpu1/online"
         self.guest.run(f"echo 0 >{online}")
-        self.assert_load_refused(f"{pretender} pretend=fred", "under FRED with one CPU")
+        self.assert_load_refused(f"{test_build} test_hooks=fred", "under FRED with one CPU")
         self.guest.run(f"echo 1 >{online}")
 
-        self.guest.run(f"insmod {pretender} pretend=other-abi")
+        self.guest.run(f"insmod {test_build} test_hooks=other-abi")
         self.assert_refused(f"{REGRSA} status", "speaks version 2 of its interface")
 
-    def test_the_trial_that_fred_needs_passes_with_a_real_nmi(self):
-        self.guest.run(f"insmod {self.build_pretender()} pretend=no-int-2")
+    def test_the_self_test_that_fred_needs_passes_with_a_real_nmi(self):
+        self.guest.run(f"insmod {self.build_with_test_hooks()} test_hooks=no-int-2")
         self.assertNotIn("unknown reason", self.new_log())
 
-    def test_an_sev_es_guest_unlocks_only_with_debug_registers_of_its_own(self):
-        pretender = self.build_pretender()
-        with Vault() as vault:
-            unlock = (
-                f"{REGRSA} unlock --vault {vault.path} --passphrase-file {vault.passphrase_file}"
-            )
-            self.guest.run(f"insmod {pretender} pretend=sev-es")
-            self.assert_refused(unlock, "(?s)debug registers are the host's.*DebugSwap")
-            self.assertTrue(json.loads(self.guest.run(f"{REGRSA} status --json"))["locked"])
-            self.guest.run(f"rmmod regrsa; insmod {pretender} pretend=sev-es,debug-swap; {unlock}")
+    def test_no_unlock_where_an_sev_es_host_or_guest_could_read_the_key(self):
+        load = f"insmod {self.build_with_test_hooks()} test_hooks="
+        for refused, reason, accepted in (
+            ("sev-es", "without DebugSwap", "sev-es,debug-swap"),
+            ("confidential-host", "kvm_amd.sev_es=0", "confidential-host allow_sev_es_host=1"),
+        ):
+            with self.subTest(refused):
+                self.guest.run(load + refused)
+                self.assert_refused(self.unlock, f"(?s)SEV-ES.*cannot unlock: .*{reason}")
+                self.assertTrue(json.loads(self.guest.run(f"{REGRSA} status --json"))["locked"])
+                self.guest.run(f"rmmod regrsa; {load}{accepted} && {self.unlock} && rmmod regrsa")
+
+    def test_the_log_says_who_unlocked_and_who_locked(self):
+        self.guest.run(f"insmod {self.module}")
+        self.assertNotIn("by process", self.new_log())  # the self-test is nobody's request
+        for command, event in ((self.unlock, "unlocked"), (f"{REGRSA} lock", "locked")):
+            pid = self.guest.run(f"echo $$; exec {command}").split()[0]
+            self.assertIn(f"regrsa: {event} by process {pid} of user 0", self.new_log())
+
+    def test_each_step_runs_with_doitm_where_the_cpu_has_it(self):
+        """QEMU lacks the mode and ignores its register, but the kernel can trace the writes."""
+        tracing = "/sys/kernel/debug/tracing"
+        event = f"{tracing}/events/msr/write_msr"
+        self.guest.run(f"echo 'msr == 0x1b01' >{event}/filter && echo 1 >{event}/enable")
+        self.addCleanup(self.guest.run, f"echo 0 >{event}/enable")
+
+        def writes_in_self_test(hooks):
+            load = f"taskset 1 insmod {self.build_with_test_hooks()} test_hooks={hooks}"
+            trace = self.guest.run(f"{load} && rmmod regrsa && cat {tracing}/trace")
+            return "".join(re.findall(r"write_msr: 1b01, value (\w+)", trace))
+
+        self.assertEqual(writes_in_self_test("none"), "")
+        self.assertRegex(writes_in_self_test("doitm"), "^(10){5,}$")
 
     def test_a_breakpoint_prevents_loading(self):
         self.run_device_tests("WhileUnloaded.*", f"RR_MODULE={self.module}")
         self.assertIn("a debugger or profiler holds a hardware breakpoint", self.new_log())
 
-    def test_the_released_build_cannot_pretend(self):
-        pretender, released = self.build_pretender().read_bytes(), self.module.read_bytes()
-        for word in (b"parm=pretend", b"no-scrub", b"wrong-results"):
-            self.assertIn(word, pretender)
+    def test_the_released_build_has_no_test_hooks(self):
+        test_build, released = self.build_with_test_hooks().read_bytes(), self.module.read_bytes()
+        for word in (b"parm=test_hooks", b"no-scrub", b"wrong-results"):
+            self.assertIn(word, test_build)
             self.assertNotIn(word, released)
 
     def module_allocations(self, prefix=""):

@@ -46,9 +46,9 @@ class Fma(GuestCase):
                 signature = self.guest.run(f"{sign} --engine {engine} | od -An -v -tx1")
                 self.assertEqual(bytes.fromhex(signature), expected)
 
-    def test_1_a_program_that_cannot_ask_keeps_mulx(self):
+    def test_1_each_open_file_has_its_own_engine(self):
         self.load(self.module)
-        self.run_device_tests("Requests.StatusDescribesTheDevice:WithFma.*")
+        self.run_device_tests("WithFma.*")
 
     def test_1_the_parameter_keeps_everyone_on_mulx(self):
         self.load(f"{self.module} engine=mulx")
@@ -82,7 +82,7 @@ class Fma(GuestCase):
             self.assertEqual(scan.counts(), {})
 
     def test_3_the_control_leaves_limbs_in_vector_registers(self):
-        self.load(f"{self.build_pretender()} pretend=no-vector-wipe")
+        self.load(f"{self.build_with_test_hooks()} test_hooks=no-vector-wipe")
         (scan,) = self.scan_under_nmis(100, 1)
         report(scan.counts())
         self.assertTrue({"p", "q"} & scan.counts().keys())

@@ -21,7 +21,7 @@ class LibraryTest(GuestCase):
             f"export REGRSA_VAULT={cls.vault.path} "
             f"REGRSA_PASSPHRASE_FILE={cls.vault.passphrase_file};"
         )
-        cls.boot(memory_mib=512)
+        cls.boot(options="init_on_free=1", memory_mib=512)
         cls.guest.run(f"insmod {cls.module}; dmesg -c >/dev/null")
 
     def setUp(self):

@@ -47,13 +47,13 @@ class Qualify(GuestCase):
         self.assertRegex(output, r"interrupts off:\n\n.*\n.*\n\| [1-9]")
 
     def test_each_planted_fault_fails_its_trial(self):
-        for pretence, failures in {
+        for hook, failures in {
             "xen-pv": {"Loading"},
             "wrong-results": {"Signing", "Idle", "NMIs", "Hotplug"},
             "no-scrub,no-log-hook": {"NMIs", "Kernel log"},
         }.items():
-            with self.subTest(pretence):
-                _, verdicts = self.qualify(f"{self.build_pretender()} pretend={pretence}", 1)
+            with self.subTest(hook):
+                _, verdicts = self.qualify(f"{self.build_with_test_hooks()} test_hooks={hook}", 1)
                 self.assertEqual({name for name in verdicts if verdicts[name] == "FAIL"}, failures)
 
 

@@ -75,8 +75,8 @@ class Kernel:
             raise RuntimeError(f"building for {self.release}:\n{result.stdout}{result.stderr}")
 
     def build_module(self, directory: Path, for_tests: bool = False) -> Path:
-        """Builds the module in `directory`. See shim/pretence.h for the build for tests."""
-        module = Path(directory, "pretender/regrsa.ko" if for_tests else "regrsa.ko")
+        """Builds the module in `directory`. See shim/test_hooks.h for the build for tests."""
+        module = Path(directory, "test_build/regrsa.ko" if for_tests else "regrsa.ko")
         variant = ["REGRSA_TEST_BUILD=1"] if for_tests else []
         script = SOURCE_ROOT / "shim/build-module"
         self.make(script, self.headers, module, *variant, products=module.with_name("kbuild"))

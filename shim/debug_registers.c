@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "holders.h"
+#include "debug_registers.h"
 #include "nmi.h"
 #include "registers.h"
 
@@ -10,17 +10,17 @@
 /* The session whose key is in DR0-DR3, or 0. Only its own CPU writes it, with interrupts off. */
 static DEFINE_PER_CPU(u64, held_session);
 
-bool rr_cpu_holds(unsigned int cpu, u64 session)
+bool rr_cpu_has_key(unsigned int cpu, u64 session)
 {
 	return READ_ONCE(per_cpu(held_session, cpu)) == session;
 }
 
-unsigned int rr_count_holders(u64 session)
+unsigned int rr_count_cpus_with_key(u64 session)
 {
 	unsigned int cpu, count = 0;
 
 	for_each_online_cpu(cpu)
-		count += rr_cpu_holds(cpu, session);
+		count += rr_cpu_has_key(cpu, session);
 	return count;
 }
 
@@ -30,32 +30,32 @@ void rr_load_this_cpu(u64 session, const u8 *master_key)
 	u64 frame = 0;
 
 	local_irq_save(flags);
-	rr_nmi_shelter_begin(RR_SHELTER_KEY, &frame, (unsigned long)rr_load_master_key_exit);
+	rr_nmi_scrub_begin(RR_SCRUB_KEY, &frame, (unsigned long)rr_load_master_key_exit);
 	while (rr_load_master_key(master_key, &frame) == RR_RESTART)
 		;
-	rr_nmi_shelter_end();
+	rr_nmi_scrub_end();
 	this_cpu_write(held_session, session);
 	local_irq_restore(flags);
 }
 
-struct delivery {
+struct load_request {
 	u64 session;
 	const u8 *master_key;
 };
 
-static void receive(void *argument)
+static void load_in_interrupt(void *argument)
 {
-	const struct delivery *delivery = argument;
+	const struct load_request *request = argument;
 
-	rr_load_this_cpu(delivery->session, delivery->master_key);
+	rr_load_this_cpu(request->session, request->master_key);
 }
 
 /* By interrupt: a worker thread would never run on a CPU that a real-time task keeps busy. */
 void rr_load_other_cpus(u64 session, const u8 *master_key)
 {
-	struct delivery delivery = { session, master_key };
+	struct load_request request = { session, master_key };
 
-	smp_call_function(receive, &delivery, true);
+	smp_call_function(load_in_interrupt, &request, true);
 }
 
 bool rr_this_cpu_has(const u8 *master_key)
@@ -65,11 +65,11 @@ bool rr_this_cpu_has(const u8 *master_key)
 	u64 frame = 0;
 
 	local_irq_save(flags);
-	rr_nmi_shelter_begin(RR_SHELTER_KEY, &frame, (unsigned long)rr_compare_master_key_exit);
+	rr_nmi_scrub_begin(RR_SCRUB_KEY, &frame, (unsigned long)rr_compare_master_key_exit);
 	do {
 		outcome = rr_compare_master_key(master_key, &frame);
 	} while (outcome == RR_RESTART);
-	rr_nmi_shelter_end();
+	rr_nmi_scrub_end();
 	local_irq_restore(flags);
 	return outcome == RR_MORE;
 }

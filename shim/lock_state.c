@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
-#include "custody.h"
+#include "lock_state.h"
 #include "core/fault_limit.h"
 #include "counters.h"
-#include "holders.h"
+#include "debug_registers.h"
 #include "platform.h"
 #include "reservation.h"
 
@@ -16,7 +16,7 @@
 #include <linux/suspend.h>
 
 /* Serialises every change below. It is taken before cpus_read_lock(). */
-static DEFINE_MUTEX(custody_mutex);
+static DEFINE_MUTEX(state_mutex);
 static bool sleeping, shutting_down;
 static struct rr_fault_limit fault_limit;
 
@@ -33,7 +33,7 @@ static void publish(u32 reason, const struct rr_session *session)
 	write_sequnlock(&state_lock);
 }
 
-u32 rr_custody_session(struct rr_session *session)
+u32 rr_current_session(struct rr_session *session)
 {
 	unsigned int sequence;
 	u32 reason;
@@ -48,7 +48,7 @@ u32 rr_custody_session(struct rr_session *session)
 
 static bool is_unlocked(void)
 {
-	lockdep_assert_held(&custody_mutex);
+	lockdep_assert_held(&state_mutex);
 	return lock_reason == REGRSA_IOC_UNLOCKED;
 }
 
@@ -70,21 +70,21 @@ static void end_session(u32 reason)
 	wipe_and_release();
 }
 
-void rr_custody_lock(u32 reason)
+void rr_lock(u32 reason)
 {
-	mutex_lock(&custody_mutex);
+	mutex_lock(&state_mutex);
 	end_session(reason);
-	mutex_unlock(&custody_mutex);
+	mutex_unlock(&state_mutex);
 }
 
-void rr_custody_check_for_loss(void)
+void rr_lock_if_key_lost(void)
 {
-	mutex_lock(&custody_mutex);
-	if (is_unlocked() && rr_count_holders(current_session.id) == 0) {
+	mutex_lock(&state_mutex);
+	if (is_unlocked() && rr_count_cpus_with_key(current_session.id) == 0) {
 		pr_err("locked: no CPU holds the master key any more; did a KVM guest overwrite it?\n");
 		end_session(REGRSA_IOC_LOCKED_KEY_LOST);
 	}
-	mutex_unlock(&custody_mutex);
+	mutex_unlock(&state_mutex);
 }
 
 /* `observer` is the id of the session whose result was withheld. */
@@ -93,14 +93,14 @@ static void note_fault(void *observer)
 	this_cpu_inc(rr_counters.faults);
 	pr_err_ratelimited("a result failed its check, and was withheld\n");
 
-	mutex_lock(&custody_mutex);
+	mutex_lock(&state_mutex);
 	if (current_session.id == (uintptr_t)observer &&
 	    rr_fault_reaches_limit(&fault_limit, ktime_get_boottime_seconds())) {
 		pr_crit("locked: %d results failed their check within %d seconds\n", RR_FAULT_LIMIT,
 			RR_FAULT_LIMIT_SECONDS);
 		end_session(REGRSA_IOC_LOCKED_BY_FAULTS);
 	}
-	mutex_unlock(&custody_mutex);
+	mutex_unlock(&state_mutex);
 }
 
 static int add_online_cpus(const struct rr_session *session, const u8 *master_key)
@@ -138,17 +138,18 @@ static int extend_session(const u8 *master_key)
 {
 	const int error = add_online_cpus(&current_session, master_key);
 
-	if (error == -EKEYREJECTED && rr_count_holders(current_session.id) == num_online_cpus())
+	if (error == -EKEYREJECTED &&
+	    rr_count_cpus_with_key(current_session.id) == num_online_cpus())
 		return 0;
 	return error;
 }
 
-int rr_custody_unlock(const u8 master_key[RR_MASTER_KEY_BYTES],
-		      const u8 vault_id[RR_VAULT_ID_BYTES], const u8 check_value[RR_BLOCK_BYTES])
+int rr_unlock(const u8 master_key[RR_MASTER_KEY_BYTES], const u8 vault_id[RR_VAULT_ID_BYTES],
+	      const u8 check_value[RR_BLOCK_BYTES])
 {
 	int error;
 
-	if (mutex_lock_killable(&custody_mutex))
+	if (mutex_lock_killable(&state_mutex))
 		return -EINTR;
 	if (sleeping || shutting_down)
 		error = -EAGAIN;
@@ -159,27 +160,27 @@ int rr_custody_unlock(const u8 master_key[RR_MASTER_KEY_BYTES],
 		error = -EEXIST;
 	else
 		error = extend_session(master_key);
-	mutex_unlock(&custody_mutex);
+	mutex_unlock(&state_mutex);
 	return error;
 }
 
 static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
 {
-	mutex_lock(&custody_mutex);
+	mutex_lock(&state_mutex);
 	sleeping = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
 		   event == PM_RESTORE_PREPARE;
 	if (sleeping)
 		end_session(REGRSA_IOC_LOCKED_BY_SUSPEND);
-	mutex_unlock(&custody_mutex);
+	mutex_unlock(&state_mutex);
 	return NOTIFY_OK;
 }
 
 static int on_shutdown(struct notifier_block *block, unsigned long event, void *unused)
 {
-	mutex_lock(&custody_mutex);
+	mutex_lock(&state_mutex);
 	shutting_down = true;
 	end_session(REGRSA_IOC_LOCKED_BY_SHUTDOWN);
-	mutex_unlock(&custody_mutex);
+	mutex_unlock(&state_mutex);
 	return NOTIFY_OK;
 }
 
@@ -196,7 +197,7 @@ static struct notifier_block power_notifier = { .notifier_call = on_power_event 
 static struct notifier_block shutdown_notifier = { .notifier_call = on_shutdown };
 static int hotplug_state;
 
-int rr_custody_init(void)
+int rr_lock_state_init(void)
 {
 	int error;
 
@@ -219,9 +220,9 @@ remove_hotplug_state:
 	return error;
 }
 
-void rr_custody_exit(void)
+void rr_lock_state_exit(void)
 {
-	rr_custody_lock(REGRSA_IOC_LOCKED_BY_SHUTDOWN);
+	rr_lock(REGRSA_IOC_LOCKED_BY_SHUTDOWN);
 	unregister_reboot_notifier(&shutdown_notifier);
 	unregister_pm_notifier(&power_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);

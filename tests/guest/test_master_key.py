@@ -14,7 +14,7 @@ CPU1_ONLINE = "/sys/devices/system/cpu/cpu1/online"
 WIPED = bytes(32)
 
 
-class CustodyTest(GuestCase):
+class MasterKeyTest(GuestCase):
     """Tests named 1 and 2 must find RAM clean. Those named 3 are their controls, and dirty it."""
 
     @classmethod
@@ -24,13 +24,13 @@ class CustodyTest(GuestCase):
         cls.keys = Keys(Path(directory.name), count([2048], [2048, 3072, 4096]))
         _, cls.master_key = open_vault(cls.keys.vault, cls.keys.passphrase.encode())
         cls.boot(options="sysrq_always_enabled suspend.pm_test_delay=0", memory_mib=RAM_MIB)
-        provoke, cls.pretender = cls.build_provoker(), cls.build_pretender()
+        provoke, cls.test_build = cls.build_provoker(), cls.build_with_test_hooks()
         cls.scene = Scene(cls.guest, cls.keys)
 
         cls.guest.run(f"insmod {provoke}")
         # The control's key stays out of the scans' sight until then: PEM is not what they seek.
         files = cls.keys.files(".sealed", ".input", ".output", ".pem")
-        programs = (REGRSA, SIGNER, DEVICE_TEST, cls.module, cls.pretender)
+        programs = (REGRSA, SIGNER, DEVICE_TEST, cls.module, cls.test_build)
         cls.guest.leave_host_files(*programs, cls.keys.vault, *files)
         cls.serve(cls.module)
 
@@ -223,8 +223,8 @@ class CustodyTest(GuestCase):
         self.assert_held_by()
         self.assert_ram_is_clean()
 
-    def assert_nmis_leak(self, pretence):
-        self.serve(f"{self.pretender} pretend={pretence}")
+    def assert_nmis_leak(self, hook):
+        self.serve(f"{self.test_build} test_hooks={hook}")
         self.provoke("forget")
         self.assert_ram_is_clean()
         with self.scene.nmis():

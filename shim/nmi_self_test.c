@@ -5,10 +5,10 @@
  */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
-#include "nmi_trial.h"
+#include "nmi_self_test.h"
 #include "nmi.h"
-#include "pretence.h"
 #include "registers.h"
+#include "test_hooks.h"
 
 #include <linux/cpu.h>
 #include <linux/delay.h>
@@ -16,7 +16,7 @@
 #include <asm/apic.h>
 #include <asm/irq_vectors.h>
 
-#define PATIENCE_MICROSECONDS (2 * USEC_PER_SEC)
+#define TIMEOUT_MICROSECONDS (2 * USEC_PER_SEC)
 #define POLL_MICROSECONDS 100
 
 u32 rr_nmi_wait;
@@ -49,7 +49,7 @@ static void send_nmi(void *argument)
 	do {
 		udelay(POLL_MICROSECONDS);
 		waited += POLL_MICROSECONDS;
-	} while (READ_ONCE(rr_nmi_wait) != RR_NMI_WAIT_OVER && waited < PATIENCE_MICROSECONDS);
+	} while (READ_ONCE(rr_nmi_wait) != RR_NMI_WAIT_OVER && waited < TIMEOUT_MICROSECONDS);
 	WRITE_ONCE(rr_nmi_wait, RR_NMI_WAIT_OVER);
 	WRITE_ONCE(sender->finished, true);
 }
@@ -65,13 +65,13 @@ static bool is_scrubbed(const struct sender *sender)
 	bool scrubbed;
 
 	local_irq_save(flags);
-	rr_nmi_shelter_begin(RR_SHELTER_TRIAL, &frame, (unsigned long)exit);
+	rr_nmi_scrub_begin(RR_SCRUB_SELF_TEST, &frame, (unsigned long)exit);
 	outcome = sender ? rr_await_nmi(marker, &frame) : rr_provoke_nmi(marker, &frame);
 	scrubbed = outcome == RR_RESTART && !nmi_stack_holds(marker);
 	/* If another NMI ended the wait, the sender's is still to be claimed. */
 	while (sender && !READ_ONCE(sender->finished))
 		cpu_relax();
-	rr_nmi_shelter_end();
+	rr_nmi_scrub_end();
 	local_irq_restore(flags);
 	return scrubbed;
 }
@@ -97,11 +97,11 @@ static int try_with_second_cpu(void)
 	return error;
 }
 
-int rr_nmi_trial(void)
+int rr_nmi_self_test(void)
 {
 	int error;
 
-	if (rr_nmi_by_fred() || rr_pretends("no-int-2"))
+	if (rr_nmi_by_fred() || rr_test_hook("no-int-2"))
 		error = try_with_second_cpu();
 	else
 		error = is_scrubbed(NULL) ? 0 : -EOPNOTSUPP;
