@@ -131,11 +131,15 @@ typedef struct regrsa_config regrsa_config;
  * Each setting is text. One that is not set comes from its environment variable (read with
  * secure_getenv; an empty one is ignored), failing that from the file REGRSA_DEFAULT_CONF or the
  * one that the variable REGRSA_CONF names, and failing that from its default. A process reads that
- * file once; while it is malformed, every call that acts on a setting fails.
+ * file once; while it is malformed or unreadable, every call that acts on a setting fails.
  *
- * The backend "auto" is "kernel" if REGRSA_DEVICE opens. Failing that it is "agent" if the socket
- * exists and neither the caller nor the environment gave a vault or its passphrase, or if a socket
- * was named and no vault was. Failing that it is "kernel" if the device exists, and else "process".
+ * The backend "auto" is "kernel" if REGRSA_DEVICE opens. Failing that it is "agent" if a socket is
+ * named or the default one's directory exists, unless the caller or the environment gave a vault or
+ * its passphrase and only a lower source gave the socket. Failing that it is "kernel" if the module
+ * is loaded or set to load at boot, and else "process".
+ *
+ * A call that takes a passphrase or the master key makes the process undumpable (PR_SET_DUMPABLE),
+ * and each later operation of the process backend does so again, unless core dumps are allowed.
  *
  * The agent runs one engine, and the module may be loaded with one only. To name another is then an
  * error.
@@ -147,7 +151,9 @@ typedef enum regrsa_setting {
     REGRSA_SETTING_ENGINE = 4,          /* "auto" (default), or a regrsa_engine_name() */
     REGRSA_SETTING_SOCKET = 5,          /* the agent's; REGRSA_DEFAULT_SOCKET */
     REGRSA_SETTING_KEYS = 6,            /* the key directory; REGRSA_DEFAULT_KEYS */
-    REGRSA_SETTING_MEMFD_SECRET = 7     /* "auto" (default), or "required" by the process backend */
+    REGRSA_SETTING_MEMFD_SECRET = 7,    /* "auto" (default), or "required" by the process backend */
+    REGRSA_SETTING_CORE_DUMPS = 8,      /* "forbid" (default), or "allow" */
+    REGRSA_SETTING_INIT_ON_FREE = 9     /* "required" (default), or "optional" */
 } regrsa_setting;
 
 typedef struct regrsa_setting_info {
@@ -314,8 +320,8 @@ REGRSA_API void regrsa_vault_close(regrsa_vault *vault);
 
 /**
  * Who the next two functions address: the backend setting if that is "kernel" or "agent". Otherwise
- * the agent if there is no device, and the default socket exists or another was named; otherwise
- * the kernel. Where the agent uses the device, they go on to the device.
+ * the agent if there is no device, and a socket is named or the default one's directory exists;
+ * otherwise the kernel. Where the agent uses the device, they go on to the device.
  */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_config_holder(const regrsa_config *config,
                                                                 regrsa_backend *holder);
@@ -328,6 +334,8 @@ REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_config_holder(const regrsa_con
  * Returns REGRSA_OK, the errors of regrsa_vault_open(), or:
  *   REGRSA_ERR_WRONG_VAULT  It is unlocked with another vault; lock it first.
  *   REGRSA_ERR_BUSY         The debug registers are in use, or the machine is suspending.
+ *   REGRSA_ERR_UNSUPPORTED  The key is for the module, the passphrase is in a file or a pipe, and
+ *                           the kernel does not wipe freed memory: REGRSA_SETTING_INIT_ON_FREE.
  */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_unlock(const regrsa_config *config);
 
@@ -352,7 +360,7 @@ REGRSA_API const char *regrsa_lock_reason_message(regrsa_lock_reason reason);
 #define REGRSA_INFO_PROTECTION_KEY 0x4U /* a protection key closes that page outside steps */
 /* Some CPUs, such as those added since the unlock, pass their work to others. Unlock again. */
 #define REGRSA_INFO_CPUS_WITHOUT_KEY 0x8U
-/* The module is loaded, but "auto" took the process backend because REGRSA_DEVICE is hidden. */
+/* The process backend is in use, and the module is loaded, but REGRSA_DEVICE is hidden. */
 #define REGRSA_INFO_DEVICE_HIDDEN 0x10U
 #define REGRSA_INFO_AGENT_ON_KERNEL 0x20U /* the agent's own backend is the kernel's */
 

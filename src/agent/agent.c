@@ -9,7 +9,6 @@
 #include "record.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -39,24 +38,11 @@ static unsigned int claim_descriptors(unsigned int clients)
     return limit.rlim_max > spare ? (unsigned int)(limit.rlim_max - spare) : 1;
 }
 
-/* systemd gives a service its files in a directory that only the service can read. */
-static bool use_credential(regrsa_config *config, regrsa_setting setting, const char *name)
-{
-    const char *directory = getenv("CREDENTIALS_DIRECTORY");
-    char path[PATH_MAX];
-
-    return directory && regrsa_config_source(config, setting) < REGRSA_SOURCE_ENVIRONMENT &&
-           snprintf(path, sizeof(path), "%s/%s", directory, name) < (int)sizeof(path) &&
-           access(path, F_OK) == 0 && regrsa_config_set(config, setting, path) == REGRSA_OK;
-}
-
 static bool unlock_at_start(const struct rr_agent_options *options)
 {
     regrsa_config *config = options->config;
     const struct ucred self = {getpid(), geteuid(), getegid()};
 
-    use_credential(config, REGRSA_SETTING_VAULT, "regrsa.vault");
-    use_credential(config, REGRSA_SETTING_PASSPHRASE_FILE, "regrsa.passphrase");
     if (!regrsa_config_get(config, REGRSA_SETTING_PASSPHRASE_FILE))
         return true;
 
@@ -66,9 +52,9 @@ static bool unlock_at_start(const struct rr_agent_options *options)
         return true;
     }
 
-    /* A service that gave up could not be unlocked by hand; and the device is root's to unlock. */
-    if (!getenv("CREDENTIALS_DIRECTORY") &&
-        !(rr_custody_is_on_device() && status == REGRSA_ERR_PERMISSION))
+    /* The device may be root's to unlock, or the console's. The agent serves it all the same. */
+    if (!rr_custody_is_on_device() ||
+        (status != REGRSA_ERR_PERMISSION && status != REGRSA_ERR_UNSUPPORTED))
         return check(options, status, "unlock the agent");
     rr_record("refusal", &self, NULL, regrsa_error_detail());
     return true;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "custody.h"
 
+#include "lib/private/machine.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -66,12 +68,9 @@ regrsa_status rr_custody_start(regrsa_config *config)
 
     /* "agent" is meant for the clients that share regrsa.conf, and counts here as "auto". */
     const char *named = regrsa_config_get(config, REGRSA_SETTING_BACKEND);
-    const bool must_use_device = strcmp(named, "kernel") == 0;
-    if (strcmp(named, "process") != 0) {
-        status = open_device(config);
-        if (must_use_device || (status != REGRSA_ERR_NO_DEVICE && status != REGRSA_ERR_PERMISSION))
-            return status;
-    }
+    if (strcmp(named, "kernel") == 0 ||
+        (strcmp(named, "process") != 0 && regrsa_is_set_up_for_module()))
+        return open_device(config);
     status = regrsa_config_set(config, REGRSA_SETTING_BACKEND, "process");
     return status == REGRSA_OK ? regrsa_backend_info(config, &without_vault, sizeof(without_vault))
                                : status;

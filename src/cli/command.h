@@ -28,7 +28,12 @@ struct rr_command {
     const char *operand;     /* the name of its operand, or NULL if it takes none */
     bool operand_is_optional;
     bool operand_repeats;
-    bool handles_secrets;            /* libcrypto must wipe all that it frees */
+    bool handles_secrets; /* libcrypto must wipe all that it frees */
+    enum {
+        RR_VAULT_UNUSED,
+        RR_VAULT_OPENED,      /* it takes the vault's passphrase */
+        RR_VAULT_FOR_BACKEND, /* it does so on the process backend */
+    } vault_use;
     const struct rr_option *options; /* besides rr_common_options(); or NULL */
     enum rr_exit (*run)(const struct rr_call *call);
 };

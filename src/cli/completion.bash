@@ -7,6 +7,8 @@ _regrsa_values() {
     case "$1 $2" in
     *" --backend") echo auto kernel agent process ;;
     *" --memfd-secret") echo auto required ;;
+    *" --core-dumps") echo forbid allow ;;
+    *" --init-on-free") echo required optional ;;
     *" --engine") echo auto mulx fma ifma ;;
     *" --bits") echo 2048 3072 4096 ;;
     *" --format") echo pem der ssh ;;

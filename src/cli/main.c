@@ -2,6 +2,7 @@
 /* The regrsa command: parses the command line, and runs one of the commands in commands.c. */
 #include "arguments.h"
 #include "cli/io/report.h"
+#include "freed_memory.h"
 #include "help.h"
 #include "interruption.h"
 #include "secrecy.h"
@@ -10,6 +11,16 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+static bool opens_vault(const struct rr_call *call)
+{
+    regrsa_backend backend;
+
+    if (call->command->vault_use != RR_VAULT_FOR_BACKEND)
+        return call->command->vault_use == RR_VAULT_OPENED;
+    return regrsa_config_backend(call->config, &backend) == REGRSA_OK &&
+           backend == REGRSA_BACKEND_PROCESS;
+}
 
 static enum rr_exit run(struct rr_call *call)
 {
@@ -21,7 +32,10 @@ static enum rr_exit run(struct rr_call *call)
     if (!rr_check(regrsa_config_new(&call->config), "cannot start"))
         return RR_EXIT_FAILURE;
 
-    enum rr_exit status = rr_apply_settings(call) ? call->command->run(call) : RR_EXIT_USAGE;
+    enum rr_exit status = RR_EXIT_USAGE;
+    if (rr_apply_settings(call))
+        status = opens_vault(call) && !rr_may_open_vault(call) ? RR_EXIT_FAILURE
+                                                               : call->command->run(call);
     regrsa_config_free(call->config);
     return status;
 }

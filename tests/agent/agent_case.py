@@ -223,8 +223,8 @@ class AgentCase(unittest.TestCase):
         self.assertEqual(done.returncode, 1, done.stderr)
         self.assertRegex(done.stderr, cause)
 
-    def status(self, **options):
-        return json.loads(self.succeed("status", "--json", **options))
+    def status(self, *arguments, **options):
+        return json.loads(self.succeed("status", "--json", *arguments, **options))
 
     def assert_signs(self, **options):
         self.assertEqual(

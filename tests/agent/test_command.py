@@ -71,24 +71,6 @@ class Starting(AgentCase):
         self.assertEqual(self.attempt(*process, "--group", "no such group").returncode, 2)
         self.assertFalse(self.socket.exists())
 
-    def test_it_takes_systemds_credentials(self):
-        directory = self.vault.directory / "credentials"
-        directory.mkdir()
-        shutil.copy(self.vault.path, directory / "regrsa.vault")
-        shutil.copy(self.vault.passphrase_file, directory / "regrsa.passphrase")
-        service = {"locked": True, "held": self.hold_socket()}
-        service["env"] = {"CREDENTIALS_DIRECTORY": str(directory)}
-        agent = self.start(**service)
-        self.assert_signs()
-        agent.terminate()
-        agent.wait()
-
-        (directory / "regrsa.passphrase").write_bytes(b"outdated")
-        self.start(**service)
-        self.assertIn("wrong passphrase", self.records("refusal")[0])
-        self.succeed("unlock", *self.credentials)
-        self.assert_signs()
-
     @unittest.skipUnless(shutil.which("systemd-analyze"), "systemd is not installed")
     def test_the_service_unit_is_hardened(self):
         judge = ["systemd-analyze", "security", "--offline=true", "--threshold=20"]
@@ -171,13 +153,17 @@ class Unlocking(AgentCase):
 
 class Choosing(AgentCase):
     @without_device
-    def test_auto_takes_the_agent_unless_a_vault_is_named(self):
+    def test_auto_takes_the_agent_unless_a_higher_source_names_a_vault(self):
         self.refuse(f'cannot reach the agent at "{self.socket}"', "status", env=AUTO)
         self.start(locked=True)
         self.assertEqual(self.status(env=AUTO)["backend"], "agent")
-        for name in ("REGRSA_VAULT", "REGRSA_PASSPHRASE_FILE"):
-            named = AUTO | {name: self.vault.env[name]}
-            self.assertEqual(self.status(env=named)["backend"], "process")
+        for name, option in (
+            ("REGRSA_VAULT", "--vault"),
+            ("REGRSA_PASSPHRASE_FILE", "--passphrase-file"),
+        ):
+            value = self.vault.env[name]
+            self.assertEqual(self.status(env=AUTO | {name: value})["backend"], "agent")
+            self.assertEqual(self.status(option, value, env=AUTO)["backend"], "process")
         self.succeed("unlock", *self.credentials, env=AUTO)
         self.assert_signs(env=AUTO)
 
@@ -192,7 +178,7 @@ class Choosing(AgentCase):
         self.assert_signs(env=settings)
         self.assertEqual(self.status()["operations"], 1)
         self.socket.unlink()
-        self.assertEqual(self.status(env=settings)["backend"], "process")
+        self.refuse(str(self.socket), "status", env=settings)
 
     def test_another_engine_than_the_agents_is_refused(self):
         self.start("--engine", "mulx")

@@ -65,9 +65,9 @@ class Files(CommandCase):
                     self.refuse("already exists", *command, "-o", "out", hint="--force")
                     said = self.succeed(*command, "-o", "out", "--force").stderr
                     self.assertNotEqual(Path("out").read_bytes(), b"precious")
-                    self.assertEqual(self.mode("out"), mode)
-                    is_exposed = mode == 0o644 and command[0] in ("export", "decrypt")
-                    self.assertEqual("every user may read it" in said, is_exposed)
+                    would_expose = mode == 0o644 and command[0] in ("export", "decrypt")
+                    self.assertEqual(self.mode("out"), 0o600 if would_expose else mode)
+                    self.assertEqual("yours alone" in said, would_expose)
                     os.unlink("out")
 
     def replacements(self):

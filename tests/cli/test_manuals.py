@@ -39,7 +39,7 @@ COMMON = listed_options()
 class Help(unittest.TestCase):
     def test_it_lists_the_commands_and_fits_a_terminal(self):
         self.assertLess({"init", "sign", "export", "doctor"}, set(COMMANDS))
-        self.assertEqual(len(COMMON), 8)
+        self.assertEqual(len(COMMON), 10)
         for command in [[], *([name] for name in COMMANDS)]:
             lines = run(COMMAND, *command, "-h").decode().splitlines()
             self.assertEqual([line for line in lines if len(line) > 80], [])

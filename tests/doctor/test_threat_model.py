@@ -77,6 +77,7 @@ WEAKNESSES = [
     ("ptrace", "ptrace_scope", {"proc/sys/kernel/yama/ptrace_scope": "0\n"}),
     ("core dumps", "suid_dumpable", {"proc/sys/fs/suid_dumpable": "2\n"}),
     ("freed RAM", "init_on_free=1", {"proc/cmdline": "ro\n"}),
+    ("freed RAM", "page_poison", {"proc/cmdline": "init_on_free=1 page_poison=1\n"}),
     ("freed RAM", "init_on_free=1", {"proc/cmdline": "init_on_free=1 init_on_free=off\n"}),
     ("freed RAM", "init_on_free=1", {"proc/cmdline": "ro -- init_on_free=1\n"}),
     ("lockdown", "Secure Boot", {"sys/kernel/security/lockdown": "[none] integrity\n"}),
@@ -145,7 +146,8 @@ class ThreatModel(unittest.TestCase):
         if Path("/dev/regrsa").exists():
             self.skipTest("the module is loaded")
         self.assertRegex(
-            self.doctor(hidden, "--backend", "auto"), "warn +module .*/dev/regrsa is hid"
+            self.doctor(hidden, "--backend", "auto", status=1),
+            "FAIL +module .*/dev/regrsa.* hidden",
         )
 
     def test_json_says_what_the_text_says(self):

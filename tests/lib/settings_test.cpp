@@ -41,7 +41,7 @@ TEST_F(Settings, EachSourceOverridesThoseBelowIt)
 
     for (const regrsa_setting_info *setting; (setting = regrsa_setting_at(index)); index++) {
         const Config config = new_config("vault", "passphrase");
-        const std::string value = setting->is_path ? "/from" : "auto";
+        const std::string value = setting->is_path ? "/from" : setting->fallback;
         const auto expect = [&](regrsa_source source, const char *expected) {
             EXPECT_EQ(regrsa_config_source(config.get(), setting->id), source) << setting->name;
             EXPECT_STREQ(regrsa_config_get(config.get(), setting->id), expected);
@@ -60,7 +60,7 @@ TEST_F(Settings, EachSourceOverridesThoseBelowIt)
         unsetenv(setting->variable);
         EXPECT_LE(strlen(setting->help), 50U);
     }
-    EXPECT_EQ(index, 7U);
+    EXPECT_EQ(index, 9U);
 }
 
 TEST_F(Settings, TheFileAsPeopleSaveIt)

@@ -23,7 +23,7 @@ static enum rr_exit run(const struct rr_call *call)
                 rr_check(regrsa_export(call->config, pem, sizeof pem, &size, key.file.data,
                                        key.file.size, unencrypted ? REGRSA_EXPORT_UNENCRYPTED : 0),
                          "cannot export \"%s\"", key.path) &&
-                rr_output_write(call, pem, size, RR_SECRET);
+                rr_output_write(call, pem, size, unencrypted ? RR_CLEAR_KEY : RR_SECRET);
     explicit_bzero(pem, sizeof pem);
     rr_named_key_free(&key);
 
@@ -42,6 +42,7 @@ const struct rr_command rr_command_export = {
     .example = "regrsa export server.key -o server.pem",
     .operand = "SEALED",
     .handles_secrets = true,
+    .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
             {.name = "export-passphrase-file",

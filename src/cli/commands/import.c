@@ -52,6 +52,7 @@ const struct rr_command rr_command_import = {
     .example = "regrsa import server.pem -o server.key",
     .operand = "KEYFILE",
     .handles_secrets = true,
+    .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
             RR_OPTION_SEALED_OUTPUT,

@@ -25,6 +25,7 @@ const struct rr_command rr_command_init = {
                    "under it. An existing vault is never replaced.\n",
     .example = "regrsa init --vault ~/.regrsa/vault",
     .handles_secrets = true,
+    .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
             {.name = "kdf-memory",

@@ -50,6 +50,7 @@ const struct rr_command rr_command_keygen = {
         "clear. Needs the vault's passphrase.\n",
     .example = "regrsa keygen --bits 3072 -o release.key",
     .handles_secrets = true,
+    .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
             RR_OPTION_SEALED_OUTPUT,

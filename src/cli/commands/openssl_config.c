@@ -153,6 +153,7 @@ static const char *value_to_write(const regrsa_config *config, const regrsa_sett
     case REGRSA_SETTING_SOCKET:
         return backend == REGRSA_BACKEND_AGENT ? value : NULL;
     case REGRSA_SETTING_KEYS:
+    case REGRSA_SETTING_INIT_ON_FREE:
         return NULL;
     default:
         break;
@@ -226,6 +227,7 @@ static enum rr_exit run(const struct rr_call *call)
     const char *passphrase_file = rr_option(call, "passphrase-file");
     const char *module = rr_option(call, "module");
     char found[PATH_MAX] = "";
+    regrsa_backend backend;
     regrsa_info unused;
 
     if (!passphrase_file)
@@ -234,6 +236,8 @@ static enum rr_exit run(const struct rr_call *call)
         rr_refuse_usage(call, "the provider needs a passphrase file that it can open by name");
         return RR_EXIT_USAGE;
     }
+    if (!rr_check(regrsa_config_backend(call->config, &backend), "cannot use these settings"))
+        return RR_EXIT_FAILURE;
     /* The options were checked as they were set, but not the environment's values. */
     const regrsa_status status = regrsa_backend_info(call->config, &unused, sizeof unused);
     if (status == REGRSA_ERR_ARGUMENT)

@@ -25,6 +25,7 @@ const struct rr_command rr_command_passwd = {
         "Change the vault's passphrase. The master key stays the same, so sealed keys\n"
         "stay valid, and older copies of the vault still open with the old passphrase.\n",
     .handles_secrets = true,
+    .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
             {.name = "new-passphrase-file",

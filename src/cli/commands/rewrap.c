@@ -137,6 +137,7 @@ const struct rr_command rr_command_rewrap = {
     .operand_is_optional = true,
     .operand_repeats = true,
     .handles_secrets = true,
+    .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
             {.name = "to", .value = "VAULT", .help = "the new vault", .required = true},

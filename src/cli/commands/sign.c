@@ -51,6 +51,7 @@ const struct rr_command rr_command_sign = {
     .operand = "FILE",
     .operand_is_optional = true,
     .handles_secrets = true,
+    .vault_use = RR_VAULT_FOR_BACKEND,
     .options =
         (const struct rr_option[]){
             RR_OPTION_KEY,

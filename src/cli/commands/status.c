@@ -3,6 +3,7 @@
 #include "cli/io/json.h"
 #include "cli/io/report.h"
 #include "cli/io/text.h"
+#include "lib/private/machine.h"
 
 #include <regrsa_agent.h>
 
@@ -195,6 +196,7 @@ static bool print_json(const struct state *state, const regrsa_config *config)
         {"device_hidden", json_boolean(info->flags & REGRSA_INFO_DEVICE_HIDDEN)},
         {"socket", rr_json_text(state->socket_path)},
         {"agent_on_kernel", json_boolean(info->flags & REGRSA_INFO_AGENT_ON_KERNEL)},
+        {"init_on_free", json_boolean(regrsa_kernel_wipes_freed_memory())},
         {"keys", keys},
         {0},
     };
@@ -215,9 +217,6 @@ static enum rr_exit run(const struct rr_call *call)
     if (*state.vault_id && *state.unlocked_id && strcmp(state.vault_id, state.unlocked_id) != 0)
         rr_note("warning: the %s is unlocked with another vault than \"%s\"",
                 state.socket_path ? "agent" : "device", state.vault_path);
-    if (state.info.flags & REGRSA_INFO_DEVICE_HIDDEN)
-        rr_note("warning: the regrsa module is loaded, but " REGRSA_DEVICE
-                " is hidden from this process");
     return RR_EXIT_OK;
 }
 

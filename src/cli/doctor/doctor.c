@@ -43,12 +43,7 @@ static void examine_master_keys_page(struct rr_examination *exam)
 
 static bool examine_process_backend(struct rr_examination *exam)
 {
-    if (exam->backend.flags & REGRSA_INFO_DEVICE_HIDDEN)
-        rr_finding(exam, RR_WARNING, "module",
-                   "give the device to this service (PrivateDevices=no) or container",
-                   "loaded, but " REGRSA_DEVICE " is hidden: the process backend is used, "
-                   "which does not stop a cold boot");
-    else if (strcmp(setting(exam, REGRSA_SETTING_BACKEND), "process") == 0)
+    if (strcmp(setting(exam, REGRSA_SETTING_BACKEND), "process") == 0)
         rr_finding(exam, RR_SKIPPED, "module", NULL, "the process backend was chosen");
     else
         rr_finding(exam, RR_WARNING, "module", LOAD_MODULE,
@@ -242,6 +237,7 @@ const struct rr_command rr_command_doctor = {
         "kdump, the IOMMU, swap, idle states and more. Those findings are advice.\n",
     .example = "regrsa doctor -k /etc/regrsa/site.key",
     .handles_secrets = true,
+    .vault_use = RR_VAULT_FOR_BACKEND,
     .options =
         (const struct rr_option[]){{.name = "key",
                                     .letter = 'k',

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The threat model's advice on the kernel's settings. */
 #include "doctor.h"
+#include "lib/private/machine.h"
 #include "system_files.h"
 
 #include <limits.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <sys/utsname.h>
 
 /* A number in a file, which is unsafe from `lowest` to `highest`. */
 static const struct setting {
@@ -50,35 +50,13 @@ static void examine_setting(struct rr_examination *exam, const struct setting *s
         rr_finding(exam, RR_FINE, setting->subject, NULL, "%s", setting->safe);
 }
 
-static bool kernel_was_built_with(const char *option)
-{
-    struct utsname system = {0};
-    char path[PATH_MAX];
-
-    (void)uname(&system);
-    (void)snprintf(path, sizeof path, "/boot/config-%s", system.release);
-    return *rr_line_starting(option, path).text;
-}
-
 static void examine_init_on_free(struct rr_examination *exam)
 {
-    static const char option[] = "init_on_free=";
-    struct rr_line command_line = rr_first_line("/proc/cmdline");
-    bool is_on = kernel_was_built_with("CONFIG_INIT_ON_FREE_DEFAULT_ON=y");
-    char *rest = command_line.text;
-
-    /* The last one counts, and what follows "--" is for init. */
-    for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "--") != 0;) {
-        if (strncmp(word, option, strlen(option)) == 0) {
-            const char *value = word + strlen(option);
-
-            is_on = strspn(value, "1yYtT") || strncasecmp(value, "on", 2) == 0;
-        }
-    }
-    if (is_on)
+    if (regrsa_kernel_wipes_freed_memory())
         rr_finding(exam, RR_FINE, "freed RAM", NULL, "the kernel zeroes it (init_on_free)");
     else
-        rr_finding(exam, RR_WARNING, "freed RAM", "boot with init_on_free=1",
+        rr_finding(exam, RR_WARNING, "freed RAM",
+                   "boot with init_on_free=1, and without page_poison",
                    "it keeps its contents, such as a passphrase that went through a pipe");
 }
 

@@ -2,6 +2,7 @@
 #include "input.h"
 
 #include "cli/interruption.h"
+#include "lib/private/page_cache.h"
 #include "report.h"
 
 #include <errno.h>
@@ -87,6 +88,8 @@ bool rr_read_contents(struct rr_contents *bytes, const char *path, size_t limit)
     uint8_t *room = malloc(limit + 1);
     ssize_t size = room ? rr_input_read(&input, room, limit + 1) : 0;
 
+    if (room && (size < 0 || regrsa_may_hold_secret(room, (size_t)size)))
+        regrsa_evict_file(input.fd);
     /* Thousands of files may be held at once, and realloc() could leave a copy behind. */
     if (room && size >= 0 && (bytes->data = malloc((size_t)size + 1)) != NULL) {
         memcpy(bytes->data, room, (size_t)size);

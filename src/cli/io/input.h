@@ -32,7 +32,10 @@ void rr_input_close(struct rr_input *input);
 /* Returns the number of bytes read, which is below `capacity` only at the end; or -1. */
 ssize_t rr_input_read(struct rr_input *input, void *buffer, size_t capacity);
 
-/* Reads a whole file; of one that is longer than `limit`, just enough to show that it is. */
+/*
+ * Reads a whole file; of one that is longer than `limit`, just enough to show that it is. If it may
+ * hold a secret, it is evicted from the page cache.
+ */
 bool rr_read_contents(struct rr_contents *bytes, const char *path, size_t limit);
 
 /* Wipes and frees. */

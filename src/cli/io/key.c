@@ -11,19 +11,6 @@ bool rr_named_key_read(struct rr_named_key *key, const char *path)
                     "cannot use \"%s\"", path);
 }
 
-static void warn_if_device_is_hidden(const regrsa_vault *vault)
-{
-    regrsa_info info;
-
-    if (regrsa_vault_info(vault, &info, sizeof info) != REGRSA_OK ||
-        !(info.flags & REGRSA_INFO_DEVICE_HIDDEN))
-        return;
-    rr_note("warning: the regrsa module is loaded, but " REGRSA_DEVICE " is hidden from this "
-            "process; using the process backend, which does not stop a cold boot");
-    rr_hint("give the service the device (DeviceAllow=, BindPaths=), or choose with --backend "
-            "process");
-}
-
 bool rr_named_key_load(struct rr_named_key *key, const regrsa_config *config)
 {
     regrsa_vault *vault = NULL;
@@ -31,8 +18,6 @@ bool rr_named_key_load(struct rr_named_key *key, const regrsa_config *config)
                   rr_check(regrsa_key_load(vault, &key->loaded, key->file.data, key->file.size),
                            "cannot use \"%s\"", key->path);
 
-    if (loaded)
-        warn_if_device_is_hidden(vault);
     regrsa_vault_close(vault);
     return loaded;
 }

@@ -4,6 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/interruption.h"
 #include "input.h"
+#include "lib/private/page_cache.h"
 #include "passphrase.h"
 #include "report.h"
 
@@ -128,6 +129,29 @@ static bool write_stream(const char *path, const uint8_t *data, size_t size)
     return written;
 }
 
+/* The shell makes the file of a redirection with the umask's mode, which is often 0644. */
+static bool close_standard_output_to_others(void)
+{
+    struct stat file;
+
+    return fstat(STDOUT_FILENO, &file) != 0 || !S_ISREG(file.st_mode) ||
+           !(file.st_mode & (S_IRWXG | S_IRWXO)) ||
+           fchmod(STDOUT_FILENO, file.st_mode & S_IRWXU) == 0 || !(file.st_mode & S_IROTH) ||
+           rr_refuse("write it with -o", "cannot write a key to a file that every user may read");
+}
+
+static bool write_standard_output(const uint8_t *data, size_t size, enum rr_audience audience)
+{
+    if (audience == RR_CLEAR_KEY && !close_standard_output_to_others())
+        return false;
+
+    const bool written =
+        write_all(STDOUT_FILENO, data, size) || rr_refuse_errno("cannot write to standard output");
+    if (audience >= RR_SECRET)
+        regrsa_evict_file(STDOUT_FILENO);
+    return written;
+}
+
 bool rr_output_write(const struct rr_call *call, const uint8_t *data, size_t size,
                      enum rr_audience audience)
 {
@@ -135,8 +159,7 @@ bool rr_output_write(const struct rr_call *call, const uint8_t *data, size_t siz
     struct stat file;
 
     if (is_standard_output(path))
-        return write_all(STDOUT_FILENO, data, size) ||
-               rr_refuse_errno("cannot write to standard output");
+        return write_standard_output(data, size, audience);
     bool exists = stat(path, &file) == 0;
     if (exists && is_stream(&file))
         return write_stream(path, data, size);
@@ -144,12 +167,13 @@ bool rr_output_write(const struct rr_call *call, const uint8_t *data, size_t siz
     if (exists && !check_replaceable(call, path, &file, NULL))
         return false;
 
-    unsigned int flags = (exists ? REGRSA_WRITE_REPLACE | REGRSA_WRITE_KEEP_ACCESS : 0) |
-                         (audience == RR_PUBLIC ? REGRSA_WRITE_PUBLIC : 0);
+    const bool keeps_access = exists && !(audience >= RR_SECRET && (file.st_mode & S_IROTH));
+    const unsigned int flags = (exists ? REGRSA_WRITE_REPLACE : 0) |
+                               (keeps_access ? REGRSA_WRITE_KEEP_ACCESS : 0) |
+                               (audience == RR_PUBLIC ? REGRSA_WRITE_PUBLIC : 0);
     if (!rr_check(regrsa_write_file(path, data, size, flags), "cannot save the output"))
         return false;
-    if (exists && audience == RR_SECRET && (file.st_mode & S_IROTH))
-        rr_note("warning: \"%s\" has kept its mode %04o, so every user may read it", path,
-                file.st_mode & ACCESSPERMS);
+    if (exists && !keeps_access)
+        rr_note("every user could read the old \"%s\", so the new one is yours alone", path);
     return true;
 }

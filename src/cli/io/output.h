@@ -22,9 +22,10 @@
 
 /* Decides a new file's mode. A file that is replaced keeps its own. */
 enum rr_audience {
-    RR_PUBLIC,  /* what the umask allows */
-    RR_PRIVATE, /* 0600 */
-    RR_SECRET,  /* 0600, and a warning if it replaces a file that everyone may read */
+    RR_PUBLIC,    /* what the umask allows */
+    RR_PRIVATE,   /* 0600 */
+    RR_SECRET,    /* 0600, even in place of a file that everyone may read */
+    RR_CLEAR_KEY, /* the same, and for the file that standard output goes to as well */
 };
 
 /*

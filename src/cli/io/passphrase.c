@@ -3,6 +3,7 @@
 
 #include "cli/arguments.h"
 #include "input.h"
+#include "lib/private/machine.h"
 #include "report.h"
 #include "terminal.h"
 
@@ -56,13 +57,21 @@ static bool confirm(int terminal, const struct source *source, const char *first
     return same || rr_refuse(NULL, "the two passphrases differ; nothing was changed");
 }
 
+static int open_terminal(void)
+{
+    const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+
+    /* A console that init set up is often no process's controlling terminal. */
+    if (terminal < 0 && isatty(STDIN_FILENO))
+        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    return terminal;
+}
+
 static bool ask(const struct source *source, char *buffer, size_t capacity, size_t *length,
                 bool is_new)
 {
-    /* A console that init set up is often no process's controlling terminal. */
-    int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
-    if (terminal < 0 && isatty(STDIN_FILENO))
-        terminal = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    const int terminal = open_terminal();
+
     if (terminal < 0) {
         rr_note("%s is needed, and there is no terminal to ask at", source->noun);
         rr_hint("give it with --%s FILE", source->option);
@@ -79,6 +88,23 @@ regrsa_status rr_passphrase_supply(void *user, char *buffer, size_t capacity, si
 {
     (void)user;
     return ask(&sources[role], buffer, capacity, length, is_new) ? REGRSA_OK : REGRSA_ERR_CANCELLED;
+}
+
+const char *rr_passphrase_copied_from(const struct rr_call *call)
+{
+    const char *new_file = rr_option(call, sources[REGRSA_PASSPHRASE_NEW].option);
+
+    if (regrsa_config_get(call->config, REGRSA_SETTING_PASSPHRASE_FILE) ||
+        (new_file && !(rr_is_standard_input(new_file) && isatty(STDIN_FILENO))))
+        return RR_FROM_FILE;
+
+    const int terminal = open_terminal();
+    if (terminal < 0)
+        return NULL;
+
+    const bool is_console = rr_terminal_is_console(terminal);
+    close(terminal);
+    return is_console ? NULL : "a pseudo-terminal (SSH, sudo, tmux)";
 }
 
 const char *rr_passphrase_in_file(const struct rr_call *call, const char *path)

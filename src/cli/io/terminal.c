@@ -8,11 +8,25 @@
 #include "cli/interruption.h"
 
 #include <errno.h>
-#include <stdbool.h>
+#include <linux/major.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 #include <termios.h>
 #include <unistd.h>
+
+bool rr_terminal_is_console(int fd)
+{
+    unsigned int device; /* the one behind /dev/tty or /dev/console */
+
+    if (ioctl(fd, TIOCGDEV, &device) != 0)
+        return false;
+
+    const unsigned int driver = major(device);
+    return driver != PTY_SLAVE_MAJOR && (driver < UNIX98_PTY_SLAVE_MAJOR ||
+                                         driver >= UNIX98_PTY_SLAVE_MAJOR + UNIX98_PTY_MAJOR_COUNT);
+}
 
 static enum rr_typed read_byte(int fd, char *byte)
 {

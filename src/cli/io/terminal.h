@@ -3,6 +3,7 @@
 #ifndef RR_CLI_TERMINAL_H
 #define RR_CLI_TERMINAL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum rr_typed {
@@ -19,5 +20,8 @@ enum rr_typed {
  */
 enum rr_typed rr_terminal_read(int fd, const char *prompt, char *buffer, size_t capacity,
                                size_t *length);
+
+/* Whether it is a keyboard or a serial line, and not a pseudo-terminal. */
+bool rr_terminal_is_console(int fd);
 
 #endif

@@ -7,6 +7,7 @@
  */
 #include "backend.h"
 #include "lib/base/error.h"
+#include "lib/settings/config.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,9 +16,6 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-/* Exists while the module is loaded, even for a process whose /dev is not the machine's. */
-#define DEVICE_IN_SYSFS "/sys/class/misc/regrsa"
 
 struct device {
     int fd;
@@ -167,10 +165,17 @@ static regrsa_status report_open_error(void)
     case ENOENT:
     case ENODEV:
     case ENXIO:
-        if (access(DEVICE_IN_SYSFS, F_OK) == 0)
+        if (rr_device_is_hidden())
             return rr_fail_hint(REGRSA_ERR_NO_DEVICE,
-                                "give the device to this service (PrivateDevices=no) or container",
+                                "give the device to this service (PrivateDevices=no) or container, "
+                                "or accept a key in RAM with backend = process",
                                 "cannot open %s: the module is loaded, but the device is hidden",
+                                REGRSA_DEVICE);
+        if (rr_module_loads_at_boot())
+            return rr_fail_hint(REGRSA_ERR_NO_DEVICE,
+                                "run \"modprobe regrsa\" as root, or accept a key in RAM with "
+                                "backend = process",
+                                "cannot open %s: the module is not loaded, though it is installed",
                                 REGRSA_DEVICE);
         return rr_fail_hint(REGRSA_ERR_NO_DEVICE, "run \"modprobe regrsa\" as root",
                             "cannot open %s: the module is not loaded", REGRSA_DEVICE);
@@ -264,10 +269,9 @@ static regrsa_status report_custody_error(int error)
     case EAGAIN:
         return rr_fail(REGRSA_ERR_BUSY, "the machine is suspending or shutting down");
     case EOPNOTSUPP:
-        return rr_fail_hint(REGRSA_ERR_UNSUPPORTED,
-                            "have the host turn DebugSwap on, or use the process backend",
-                            "in this SEV-ES or SNP guest the debug registers are the host's, "
-                            "which could read the master key from them");
+        return rr_fail_hint(REGRSA_ERR_UNSUPPORTED, "see \"dmesg\" for the remedy",
+                            "an SEV-ES host or guest of this machine could read the master key "
+                            "from the debug registers");
     case EKEYREJECTED:
         return rr_fail(REGRSA_ERR_FAULT, "the master key does not match its check value");
     default:

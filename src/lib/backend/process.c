@@ -6,6 +6,7 @@
 #include "lib/base/error.h"
 #include "lib/base/signals.h"
 #include "lib/plaintext/guarded_page.h"
+#include "lib/settings/core_dumps.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -85,6 +86,7 @@ static regrsa_status check_key(void *state, const struct rr_key *key)
 
     if (memcmp(key->vault_id, process->vault_id, RR_VAULT_ID_BYTES) != 0)
         return rr_report_wrong_vault(key, process->vault_id);
+    RR_TRY(rr_keep_core_dumps_forbidden());
 
     uint8_t *block = malloc(WORK_BLOCK_BYTES);
     if (!block)
@@ -98,8 +100,10 @@ static regrsa_status check_key(void *state, const struct rr_key *key)
 static regrsa_status run_operation(void *state, const struct rr_request *request)
 {
     struct process *process = state;
-    uint8_t *block = malloc(WORK_BLOCK_BYTES);
 
+    RR_TRY(rr_keep_core_dumps_forbidden());
+
+    uint8_t *block = malloc(WORK_BLOCK_BYTES);
     if (!block)
         return rr_fail_memory();
 

@@ -3,6 +3,7 @@
 
 #include "error.h"
 #include "interruption.h"
+#include "lib/private/page_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,26 +40,38 @@ static regrsa_status read_from(int file, char *buffer, size_t capacity, size_t *
     return REGRSA_OK;
 }
 
-regrsa_status rr_read_up_to(void *buffer, size_t capacity, size_t *size, const char *path,
-                            const char *what)
+enum eviction { NEVER, IF_SECRET, ALWAYS };
+
+static regrsa_status read_path(void *buffer, size_t capacity, size_t *size, const char *path,
+                               const char *what, enum eviction eviction)
 {
     *size = 0;
     RR_TRY(rr_check_interruption());
 
     const int file = open_to_read(path);
     const regrsa_status status = read_from(file, buffer, capacity, size, path, what);
-    if (file >= 0)
-        close(file);
+    if (file < 0)
+        return status;
+    if (eviction == ALWAYS || (eviction == IF_SECRET && regrsa_may_hold_secret(buffer, *size)))
+        regrsa_evict_file(file);
+    close(file);
     return status;
 }
 
-regrsa_status rr_read_file(uint8_t **data, size_t *size, const char *path, const char *what)
+regrsa_status rr_read_secret(void *buffer, size_t capacity, size_t *size, const char *path,
+                             const char *what)
+{
+    return read_path(buffer, capacity, size, path, what, ALWAYS);
+}
+
+static regrsa_status read_whole(uint8_t **data, size_t *size, const char *path, const char *what,
+                                enum eviction eviction)
 {
     *data = malloc(REGRSA_MAX_FILE_SIZE + 1);
     if (!*data)
         return rr_fail_memory();
 
-    regrsa_status status = rr_read_up_to(*data, REGRSA_MAX_FILE_SIZE + 1, size, path, what);
+    regrsa_status status = read_path(*data, REGRSA_MAX_FILE_SIZE + 1, size, path, what, eviction);
     if (status == REGRSA_OK && *size > REGRSA_MAX_FILE_SIZE)
         status = rr_fail(REGRSA_ERR_LIMIT, "%s \"%s\" is larger than 1 MiB", what, path);
     if (status != REGRSA_OK) {
@@ -67,4 +80,19 @@ regrsa_status rr_read_file(uint8_t **data, size_t *size, const char *path, const
         *data = NULL;
     }
     return status;
+}
+
+regrsa_status rr_read_file(uint8_t **data, size_t *size, const char *path, const char *what)
+{
+    return read_whole(data, size, path, what, IF_SECRET);
+}
+
+regrsa_status rr_read_text(char **text, size_t *size, const char *path, const char *what)
+{
+    uint8_t *data;
+
+    RR_TRY(read_whole(&data, size, path, what, NEVER));
+    *text = (char *)data;
+    (*text)[*size] = '\0';
+    return REGRSA_OK;
 }

@@ -5,6 +5,7 @@
 #include "file.h"
 #include "guest.h"
 #include "interruption.h"
+#include "lib/private/page_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,6 +137,8 @@ static regrsa_status fill_and_move(const struct writing *job, int file, const ch
         return rr_fail_errno(CANNOT_WRITE, job->path);
     if (!write_durably(file, job->data, job->size))
         return rr_fail_errno(CANNOT_WRITE, job->path);
+    if (!(job->flags & REGRSA_WRITE_PUBLIC))
+        regrsa_evict_file(file);
     RR_TRY(rr_check_interruption());
     return move_into_place(temporary, job->path, job->old) ? REGRSA_OK
                                                            : report_not_moved(job->path);

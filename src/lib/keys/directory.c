@@ -4,6 +4,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/guest.h"
+#include "lib/settings/conf_file.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -72,6 +73,7 @@ regrsa_status regrsa_directory_open(regrsa_directory **directory, const regrsa_c
     if (!directory)
         return rr_fail_null();
     *directory = NULL;
+    RR_TRY(rr_conf_file_check());
 
     /* Files are read later, when the program may have another working directory. */
     const char *setting = regrsa_config_get(config, REGRSA_SETTING_KEYS);

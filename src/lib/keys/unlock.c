@@ -4,6 +4,8 @@
 #include "lib/base/error.h"
 #include "lib/base/guest.h"
 #include "lib/plaintext/master_key.h"
+#include "lib/private/machine.h"
+#include "lib/settings/config.h"
 
 /* Sets *agent to NULL if it is the device that holds the key, for clients of an agent too. */
 static regrsa_status open_holding_agent(void **agent, const regrsa_config *config)
@@ -23,6 +25,17 @@ static regrsa_status open_holding_agent(void **agent, const regrsa_config *confi
     return REGRSA_OK;
 }
 
+/* Only the caller knows which way the bytes that it lends, or a callback's, have come. */
+static regrsa_status unlock_device(void *device, const regrsa_config *config)
+{
+    const struct rr_passphrase_source source =
+        rr_config_passphrase_source(config, REGRSA_PASSPHRASE_VAULT);
+
+    if (source.file && !source.bytes)
+        RR_TRY(regrsa_require_init_on_free(config, RR_FROM_FILE));
+    return rr_master_key_hand_over(config, rr_kernel_unlock, device);
+}
+
 static regrsa_status set_lock(const regrsa_config *config, bool locked)
 {
     RR_GUEST;
@@ -35,8 +48,7 @@ static regrsa_status set_lock(const regrsa_config *config, bool locked)
         rr_agent_backend.close(state);
     } else {
         RR_TRY(rr_kernel_open(&state));
-        status = locked ? rr_kernel_lock(state)
-                        : rr_master_key_hand_over(config, rr_kernel_unlock, state);
+        status = locked ? rr_kernel_lock(state) : unlock_device(state, config);
         rr_kernel_backend.close(state);
     }
     return status;

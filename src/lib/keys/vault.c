@@ -8,6 +8,7 @@
 #include "lib/base/guest.h"
 #include "lib/plaintext/transfer.h"
 #include "lib/settings/config.h"
+#include "lib/settings/core_dumps.h"
 #include "lib/settings/table.h"
 
 #include <stdlib.h>
@@ -40,8 +41,10 @@ static regrsa_status open_process(regrsa_vault *vault, const regrsa_config *conf
     const struct rr_engine *engine;
 
     vault->backend = &rr_process_backend;
-    vault->flags = rr_config_misses_device(config) ? REGRSA_INFO_DEVICE_HIDDEN : 0;
+    vault->flags = rr_device_is_hidden() ? REGRSA_INFO_DEVICE_HIDDEN : 0;
     RR_TRY(rr_config_engine(config, &engine));
+    if (source.kind != NO_KEY)
+        RR_TRY(rr_forbid_core_dumps(config));
     RR_TRY(rr_process_open(&vault->state, engine, NULL));
 
     regrsa_status status = check_memfd_secret(vault->state, config);

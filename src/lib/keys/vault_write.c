@@ -36,6 +36,13 @@ static regrsa_status check_kdf_request(uint32_t kdf_mib)
                    REGRSA_MAX_KDF_MIB, kdf_mib);
 }
 
+/* Every user of regrsa must be able to look for regrsa.conf, whatever root's umask. */
+static bool make_directory(const char *path)
+{
+    return mkdir(path, 0755) == 0 &&
+           (strcmp(path, REGRSA_DEFAULT_KEYS) != 0 || chmod(path, 0755) == 0);
+}
+
 /* Finds out what it can before anyone is asked to choose a passphrase. */
 static regrsa_status prepare_new_path(const char *path)
 {
@@ -52,7 +59,7 @@ static regrsa_status prepare_new_path(const char *path)
 
     const char *directory = dirname(copy);
     regrsa_status status = REGRSA_OK;
-    if ((stat(directory, &existing) != 0 && mkdir(directory, 0755) != 0) ||
+    if ((stat(directory, &existing) != 0 && !make_directory(directory)) ||
         eaccess(directory, W_OK) != 0) {
         status = rr_fail_errno("cannot create the vault \"%s\"", path);
         rr_set_hint("name a path in a directory that you may write to, in REGRSA_VAULT");

@@ -5,6 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/settings/config.h"
+#include "lib/settings/core_dumps.h"
 
 struct question {
     struct rr_passphrase_source source;
@@ -19,8 +20,8 @@ static regrsa_status read_passphrase_file(struct rr_passphrase *passphrase, cons
     char *text = passphrase->bytes;
     size_t length = 0;
 
-    RR_TRY(rr_read_up_to(text, sizeof(passphrase->bytes), &length,
-                         strcmp(path, "-") == 0 ? "/dev/stdin" : path, "the passphrase file"));
+    RR_TRY(rr_read_secret(text, sizeof(passphrase->bytes), &length,
+                          strcmp(path, "-") == 0 ? "/dev/stdin" : path, "the passphrase file"));
     if (length >= sizeof(byte_order_mark) &&
         !memcmp(text, byte_order_mark, sizeof(byte_order_mark))) {
         length -= sizeof(byte_order_mark);
@@ -76,6 +77,7 @@ regrsa_status rr_config_passphrase(const regrsa_config *config, struct rr_passph
     struct question question = {rr_config_passphrase_source(config, role), passphrase, role,
                                 is_new};
 
+    RR_TRY(rr_forbid_core_dumps(config));
     RR_TRY(fetch(&question));
     if (passphrase->length > REGRSA_MAX_PASSPHRASE_SIZE)
         return rr_fail(REGRSA_ERR_LIMIT, "the passphrase is longer than %d bytes",

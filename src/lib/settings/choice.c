@@ -4,15 +4,20 @@
 #include "config.h"
 #include "lib/base/error.h"
 #include "lib/base/guest.h"
+#include "lib/private/machine.h"
 #include "table.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* Any doubt counts as a device, so that nobody gets a weaker backend by accident. */
-static bool device_exists(void)
+#define DEFAULT_SOCKET_DIRECTORY "/run/regrsa"
+#define BOOT_MODULES "/modules-load.d/regrsa.conf"
+
+/* Any doubt counts as yes, so that nobody gets a weaker backend by accident. */
+static bool exists(const char *path)
 {
-    return access(REGRSA_DEVICE, F_OK) == 0 || errno != ENOENT;
+    return access(path, F_OK) == 0 || errno != ENOENT;
 }
 
 static bool device_opens(void)
@@ -24,39 +29,55 @@ static bool device_opens(void)
     return device >= 0;
 }
 
-static bool socket_exists(const regrsa_config *config)
+bool rr_device_is_hidden(void)
 {
-    return access(regrsa_config_get(config, REGRSA_SETTING_SOCKET), F_OK) == 0;
+    return !exists(REGRSA_DEVICE) && access("/sys/class/misc/regrsa", F_OK) == 0;
 }
 
-static bool names_socket(const regrsa_config *config)
+/* As systemd has it, a file in /etc replaces the package's, and an empty one turns that off. */
+bool rr_module_loads_at_boot(void)
 {
-    return regrsa_config_source(config, REGRSA_SETTING_SOCKET) != REGRSA_SOURCE_DEFAULT;
+    struct stat file;
+
+    return (stat("/etc" BOOT_MODULES, &file) == 0 || stat("/usr/lib" BOOT_MODULES, &file) == 0) &&
+           file.st_size > 0;
 }
 
-/* Whether this source, or a higher one, gives a vault or its passphrase. */
-static bool names_vault(const regrsa_config *config, regrsa_source lowest)
+bool regrsa_is_set_up_for_module(void)
 {
-    return regrsa_config_source(config, REGRSA_SETTING_VAULT) >= lowest ||
-           regrsa_config_source(config, REGRSA_SETTING_PASSPHRASE_FILE) >= lowest ||
-           rr_config_passphrase_source(config, REGRSA_PASSPHRASE_VAULT).bytes;
+    RR_GUEST;
+
+    return exists(REGRSA_DEVICE) || rr_device_is_hidden() || rr_module_loads_at_boot();
+}
+
+/* The directory outlasts the socket, so this stays true while the agent is away. */
+static bool is_set_up_for_agent(const regrsa_config *config)
+{
+    return regrsa_config_source(config, REGRSA_SETTING_SOCKET) != REGRSA_SOURCE_DEFAULT ||
+           exists(DEFAULT_SOCKET_DIRECTORY);
 }
 
 /*
- * regrsa.conf speaks for the whole machine, and may name the vault for the agent's sake. Whoever
- * names a socket and nothing else should hear that the agent is away, not that there is no vault.
+ * Whether this one program was given a vault of its own, by a higher source than the socket's.
+ * regrsa.conf speaks for the whole machine, and may name the vault for the agent's sake.
  */
-static bool expects_agent(const regrsa_config *config)
+static bool has_own_vault(const regrsa_config *config)
 {
-    return socket_exists(config) ? !names_vault(config, REGRSA_SOURCE_ENVIRONMENT)
-                                 : names_socket(config) && !names_vault(config, REGRSA_SOURCE_FILE);
+    const regrsa_source socket = regrsa_config_source(config, REGRSA_SETTING_SOCKET);
+    const regrsa_source bar = socket > REGRSA_SOURCE_FILE ? socket : REGRSA_SOURCE_FILE;
+
+    return regrsa_config_source(config, REGRSA_SETTING_VAULT) > bar ||
+           regrsa_config_source(config, REGRSA_SETTING_PASSPHRASE_FILE) > bar ||
+           (rr_config_passphrase_source(config, REGRSA_PASSPHRASE_VAULT).bytes &&
+            REGRSA_SOURCE_CALLER > bar);
 }
 
+/* Goes by what the machine was set up for, not by what works now: that would step down unseen. */
 static regrsa_backend choose_automatically(const regrsa_config *config)
 {
-    if (expects_agent(config) && !device_opens())
+    if (is_set_up_for_agent(config) && !has_own_vault(config) && !device_opens())
         return REGRSA_BACKEND_AGENT;
-    return device_exists() ? REGRSA_BACKEND_KERNEL : REGRSA_BACKEND_PROCESS;
+    return regrsa_is_set_up_for_module() ? REGRSA_BACKEND_KERNEL : REGRSA_BACKEND_PROCESS;
 }
 
 regrsa_status regrsa_config_backend(const regrsa_config *config, regrsa_backend *backend)
@@ -80,22 +101,14 @@ regrsa_status regrsa_config_holder(const regrsa_config *config, regrsa_backend *
     if (!holder)
         return rr_fail_null();
     RR_TRY(rr_conf_file_check());
-    /* The first release ignored this setting here, so an unknown name is no error. */
-    if (rr_parse_backend(&named, regrsa_config_get(config, REGRSA_SETTING_BACKEND)) != REGRSA_OK)
-        named = 0;
+    RR_TRY(rr_parse_backend(&named, regrsa_config_get(config, REGRSA_SETTING_BACKEND)));
     if (named == REGRSA_BACKEND_AGENT || named == REGRSA_BACKEND_KERNEL)
         *holder = named;
-    else if (!device_exists() && (socket_exists(config) || names_socket(config)))
+    else if (!exists(REGRSA_DEVICE) && is_set_up_for_agent(config))
         *holder = REGRSA_BACKEND_AGENT;
     else
         *holder = REGRSA_BACKEND_KERNEL;
     return REGRSA_OK;
-}
-
-bool rr_config_misses_device(const regrsa_config *config)
-{
-    return strcmp(regrsa_config_get(config, REGRSA_SETTING_BACKEND), "auto") == 0 &&
-           !device_exists() && access("/sys/class/misc/regrsa", F_OK) == 0;
 }
 
 static regrsa_status find_runnable_engine(const struct rr_engine **engine, const char *name)

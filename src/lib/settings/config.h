@@ -22,7 +22,9 @@ struct rr_passphrase_source rr_config_passphrase_source(const regrsa_config *con
 /* The engine that the settings select, if this CPU can run it. */
 regrsa_status rr_config_engine(const regrsa_config *config, const struct rr_engine **engine);
 
-/* Whether "auto" would take the process backend only because the loaded module has no device. */
-bool rr_config_misses_device(const regrsa_config *config);
+/* The module is loaded, but this process's /dev is not the machine's. */
+bool rr_device_is_hidden(void);
+
+bool rr_module_loads_at_boot(void);
 
 #endif

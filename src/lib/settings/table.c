@@ -21,6 +21,10 @@ static const regrsa_setting_info settings[] = {
      "the directory of named keys"},
     {REGRSA_SETTING_MEMFD_SECRET, false, "memfd-secret", "REGRSA_MEMFD_SECRET", "auto", "MODE",
      "auto, or required by the process backend"},
+    {REGRSA_SETTING_CORE_DUMPS, false, "core-dumps", "REGRSA_CORE_DUMPS", "forbid", "MODE",
+     "forbid, or allow in a program that has a secret"},
+    {REGRSA_SETTING_INIT_ON_FREE, false, "init-on-free", "REGRSA_INIT_ON_FREE", "required", "MODE",
+     "required, or optional, which may leak a passphrase"},
 };
 
 static_assert(sizeof(settings) / sizeof(*settings) == RR_SETTINGS_END - 1, "a row for each");
@@ -95,6 +99,15 @@ regrsa_status rr_parse_engine(const struct rr_engine **engine, const char *name)
     return REGRSA_OK;
 }
 
+static regrsa_status check_either(regrsa_setting setting, const char *value, const char *one,
+                                  const char *other)
+{
+    if (strcmp(value, one) == 0 || strcmp(value, other) == 0)
+        return REGRSA_OK;
+    return rr_fail(REGRSA_ERR_ARGUMENT, "%s must be %s or %s, not \"%s\"",
+                   rr_setting_info(setting)->name, one, other, value);
+}
+
 regrsa_status rr_setting_check(regrsa_setting setting, const char *value)
 {
     regrsa_backend backend;
@@ -106,10 +119,11 @@ regrsa_status rr_setting_check(regrsa_setting setting, const char *value)
     case REGRSA_SETTING_ENGINE:
         return rr_parse_engine(&engine, value);
     case REGRSA_SETTING_MEMFD_SECRET:
-        if (strcmp(value, "auto") == 0 || strcmp(value, "required") == 0)
-            return REGRSA_OK;
-        return rr_fail(REGRSA_ERR_ARGUMENT, "memfd-secret must be auto or required, not \"%s\"",
-                       value);
+        return check_either(setting, value, "auto", "required");
+    case REGRSA_SETTING_CORE_DUMPS:
+        return check_either(setting, value, "forbid", "allow");
+    case REGRSA_SETTING_INIT_ON_FREE:
+        return check_either(setting, value, "required", "optional");
     default:
         return *value ? REGRSA_OK : rr_fail(REGRSA_ERR_ARGUMENT, "a file's path cannot be empty");
     }
