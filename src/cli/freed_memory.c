@@ -61,3 +61,10 @@ bool rr_may_open_vault(const struct rr_call *call)
     return !regrsa_is_set_up_for_module() ||
            judge(call, module_holds_vault(call->config), "--init-on-free optional");
 }
+
+void rr_warn_of_freed_key(void)
+{
+    if (regrsa_is_set_up_for_module() && !regrsa_kernel_wipes_freed_memory())
+        rr_note("warning: this kernel does not wipe freed memory (init_on_free), so the key may "
+                "stay in RAM until the next boot");
+}

@@ -16,4 +16,7 @@ bool rr_may_unlock_module(const struct rr_call *call);
  */
 bool rr_may_open_vault(const struct rr_call *call);
 
+/* For a clear key that has passed through a file or a pipe, which no way of calling avoids. */
+void rr_warn_of_freed_key(void);
+
 #endif

@@ -70,6 +70,16 @@ class Files(CommandCase):
                     self.assertEqual("yours alone" in said, would_expose)
                     os.unlink("out")
 
+    def test_a_clear_key_closes_the_file_on_standard_output(self):
+        for options, mode in (
+            ("--unencrypted", 0o600),
+            ("--export-passphrase-file=passphrase", 0o644),
+        ):
+            with open("out", "wb") as output:
+                os.chmod("out", 0o644)
+                self.succeed("export", "key.sealed", options, stdout=output)
+            self.assertEqual(self.mode("out"), mode)
+
     def replacements(self):
         return (("block", [*SIGN, "-fo", "block"]), ("vault", PASSWD))
 

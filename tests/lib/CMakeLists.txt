@@ -28,6 +28,9 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 if(TARGET regrsa_cli)
   regrsa_add_python_test(leftovers test_leftovers.py
     RR_OPERATOR_MOMENT=$<TARGET_FILE:operator_moment>)
+  add_executable(dumping_host dumping_host.c)
+  target_link_libraries(dumping_host PRIVATE regrsa)
+  regrsa_add_python_test(core_dumps test_core_dumps.py RR_DUMPING_HOST=$<TARGET_FILE:dumping_host>)
   regrsa_add_python_test(status test_status.py)
   regrsa_add_python_test(shared_library test_shared_library.py
     RR_LIBRARY=$<TARGET_FILE:regrsa> RR_EXAMPLE=$<TARGET_FILE:example_sign>)

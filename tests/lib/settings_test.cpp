@@ -78,6 +78,23 @@ TEST_F(Settings, TheFileAsPeopleSaveIt)
     }
 }
 
+TEST_F(Settings, AValueIsTakenAsWritten)
+{
+    const std::pair<const char *, const char *> cases[] = {
+        {"keys = /home/o'brien/keys", "/home/o'brien/keys"},
+        {"# from D:\\regrsa\\\nkeys = /k", "/k"},
+        {"keys = /a=b c\t# comment", "/a=b c"},
+        {"keys = \"/a#$b' \"", "/a#$b' "},
+        {"keys = '/a\"b'", "/a\"b"},
+        {R"(keys = "/a\\b\"c")", R"(/a\b"c)"},
+    };
+
+    for (const auto &[text, value] : cases) {
+        ASSERT_EQ(use_file(text), REGRSA_OK) << regrsa_error_detail();
+        EXPECT_STREQ(regrsa_config_get(nullptr, REGRSA_SETTING_KEYS), value);
+    }
+}
+
 TEST_F(Settings, ABadFileStopsEveryCallAndIsNamed)
 {
     using namespace std::string_literals;
@@ -88,6 +105,17 @@ TEST_F(Settings, ABadFileStopsEveryCallAndIsNamed)
         {"memfd-secret = yes", "auto or required"},
         {"vault = vault", "absolute path"},
         {"[regrsa]\nbackend = kernel", "section"},
+        {"# a\r\n\r\nkeys = /k\rbackend = cloud", "line 4: unknown backend"},
+        {"backend = agent\n\nbackend = process", "line 3: backend is already set on line 1"},
+        {"keys = /k\\\nbackend = agent", "line 1: the value has a \\"},
+        {"keys = $HOME/keys", "the value has a $"},
+        {"keys = /a#b", "the value has a #"},
+        {"keys = /a/\"b c\"", "the value has a \""},
+        {"keys = \"/a", "not closed"},
+        {"keys = \"/a\\", "backslash"},
+        {"keys = \"/a\\n\"", "backslash"},
+        {"keys = \"/a\" b", "after the closing quote"},
+        {".include /etc/other", "line 1: not a setting"},
         {"\xff\xfek\0e\0y\0s\0"s, "UTF-16"},
     };
     uint8_t id[REGRSA_VAULT_ID_SIZE];

@@ -29,6 +29,7 @@ class Scans(TokenCase):
         """The process id of a client that has logged in, and signs until the block ends."""
         command = [SIGNER, module, self.login, "find=web", "sign", "loop"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        env = env | {"REGRSA_CORE_DUMPS": "allow"}  # or only root could scan it
         with subprocess.Popen(command, **pipes, env=env, text=True) as client:
             for step in ("login", "find", "sign"):
                 self.assertEqual(client.stdout.readline(), f"{step} 0\n")

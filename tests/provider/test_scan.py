@@ -12,6 +12,7 @@ from servers import Apache, Nginx
 from support import count
 
 ROUNDS = count(1, 10)
+READABLE = ("--core-dumps", "allow")  # or only root could scan the server
 
 
 class Scans(DeploymentTest):
@@ -23,6 +24,7 @@ class Scans(DeploymentTest):
         )
         status = json.loads(run(REGRSA, "status", "--json", *cls.site.options))
         cls.page_is_hidden = status["memfd_secret"]
+        cls.conf = cls.site.write_conf("readable.cnf", *cls.site.options, *READABLE)
 
     def scan_under_load(self, server, rounds):
         """Scans of the master and of every worker, while they sign and decrypt."""
@@ -55,14 +57,16 @@ class Scans(DeploymentTest):
 
     def test_nginx_with_a_sealed_key(self):
         require(Nginx)
-        with Nginx(self.key.certificate, self.key.sealed, self.site.openssl_conf) as server:
+        with Nginx(self.key.certificate, self.key.sealed, self.conf) as server:
             self.assert_clean(server)
             server.reload()
             self.assert_clean(server)
 
     def test_nginx_with_the_passphrase_from_its_callback(self):
         require(Nginx)
-        conf = self.site.write_conf("ask.cnf", "--vault", self.site.vault, "--backend", "process")
+        conf = self.site.write_conf(
+            "ask.cnf", "--vault", self.site.vault, "--backend", "process", *READABLE
+        )
         setting = f'ssl_password_file "{self.site.passphrase_file}";'
         with Nginx(self.key.certificate, self.key.sealed, conf, setting) as server:
             self.assert_clean(server)
@@ -72,7 +76,7 @@ class Scans(DeploymentTest):
     )
     def test_apache_with_a_sealed_key(self):
         require(Apache)
-        with Apache(self.key.certificate, self.key.sealed, self.site.openssl_conf) as server:
+        with Apache(self.key.certificate, self.key.sealed, self.conf) as server:
             self.assert_clean(server)
 
     def test_control_nginx_with_the_pem_key(self):

@@ -42,7 +42,8 @@ class ProcessScanTest(unittest.TestCase):
         path = key.sealed if library == "regrsa" else key.clear
         command = [os.environ[program], library, path, key.input, *filter(None, [option])]
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, env=self.vault.env, stdin=pipe, stdout=pipe) as signer:
+        env = self.vault.env | {"REGRSA_CORE_DUMPS": "allow"}  # or only root could scan it
+        with subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe) as signer:
             greeting = signer.stdout.readline()
             if not greeting and signer.wait() == SKIPPED:
                 self.skipTest("this kernel has no seccomp filters")

@@ -13,7 +13,8 @@ def after_call(vault, name, source, typed_file):
     """Gives the call's status and the process's id. The call's result is in output_of(vault)."""
     command = [os.environ["RR_OPERATOR_MOMENT"], name, source, output_of(vault), typed_file]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=vault.env, **pipes) as process:
+    env = vault.env | {"REGRSA_CORE_DUMPS": "allow"}  # or only root could scan it
+    with subprocess.Popen(command, env=env, **pipes) as process:
         (status,) = process.stdout.read(1)
         yield status, process.pid
 

@@ -27,6 +27,8 @@ Config new_config(const std::string &vault_path, const std::string &passphrase_f
 
     check(regrsa_config_new(&made));
     Config config(made, regrsa_config_free);
+    // Only root may open the files that an undumpable process has in /proc.
+    check(regrsa_config_set(made, REGRSA_SETTING_CORE_DUMPS, "allow"));
     check(regrsa_config_set(made, REGRSA_SETTING_VAULT, vault_path.c_str()));
     check(regrsa_config_set(made, REGRSA_SETTING_PASSPHRASE_FILE, passphrase_file.c_str()));
     if (!through_device())

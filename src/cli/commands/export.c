@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "cli/arguments.h"
+#include "cli/freed_memory.h"
 #include "cli/io/key.h"
 #include "cli/io/output.h"
 #include "cli/io/report.h"
@@ -27,8 +28,10 @@ static enum rr_exit run(const struct rr_call *call)
     explicit_bzero(pem, sizeof pem);
     rr_named_key_free(&key);
 
-    if (done && unencrypted)
+    if (done && unencrypted) {
         rr_note("warning: the exported key is in clear; whoever reads it has the key");
+        rr_warn_of_freed_key();
+    }
     return rr_exit_status(done);
 }
 

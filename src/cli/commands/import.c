@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "cli/arguments.h"
+#include "cli/freed_memory.h"
 #include "cli/io/input.h"
 #include "cli/io/output.h"
 #include "cli/io/report.h"
@@ -37,6 +38,7 @@ static enum rr_exit run(const struct rr_call *call)
     if (!rr_check(status, "cannot import \"%s\"", path) || !rr_save_sealed_key(call, sealed, size))
         return RR_EXIT_FAILURE;
     warn_of_original(path, in_place);
+    rr_warn_of_freed_key();
     return RR_EXIT_OK;
 }
 

@@ -114,6 +114,11 @@ static enum rr_exit run(const struct rr_call *call)
 {
     const char *key_directory[] = {regrsa_config_get(call->config, REGRSA_SETTING_KEYS), NULL};
     struct rr_key_search search;
+    regrsa_backend unused;
+
+    /* While regrsa.conf is bad, the key directory is only the default one. */
+    if (!rr_check(regrsa_config_backend(call->config, &unused), "cannot move keys"))
+        return RR_EXIT_FAILURE;
     bool done = rr_search_for_keys(&search, call->operand ? call->operands : key_directory) &&
                 rewrap(call, &search);
 

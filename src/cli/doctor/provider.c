@@ -160,7 +160,7 @@ static bool server_lacks(const struct rr_examination *exam, const regrsa_setting
     const char *value = regrsa_config_get(exam->call->config, setting->id);
 
     if (configured(exam, setting->name) || source == REGRSA_SOURCE_FILE ||
-        setting->id == REGRSA_SETTING_KEYS)
+        setting->id == REGRSA_SETTING_KEYS || setting->id == REGRSA_SETTING_INIT_ON_FREE)
         return false;
     if (setting->id == REGRSA_SETTING_PASSPHRASE_FILE)
         return exam->backend.backend == REGRSA_BACKEND_PROCESS;
