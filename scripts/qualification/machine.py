@@ -106,6 +106,7 @@ class Site:
         passphrase.touch(0o600)
         passphrase.write_text(secrets.token_hex(16))
         self._files: list[Word] = ["--vault", directory / "vault", "--passphrase-file", passphrase]
+        self._files += ["--init-on-free", "optional"]  # these secrets protect nothing
         self.regrsa("init", "--kdf-memory", 1)
 
     def command(self, *arguments: Word, backend: str = "kernel") -> list[Word]:

@@ -6,6 +6,7 @@
 #include "custody.h"
 #include "doorway.h"
 #include "knock.h"
+#include "notify.h"
 #include "record.h"
 
 #include <errno.h>
@@ -107,6 +108,7 @@ static void serve(const struct rr_agent_options *options)
         return;
     rr_clients_set_limit(clients);
     record_start(clients);
+    rr_notify_ready();
     while (poll(events, 2, -1) < 0 || !events[0].revents)
         rr_knock_answer(doorway, options->log_operations);
 

@@ -62,6 +62,17 @@ bool rr_may_open_vault(const struct rr_call *call)
            judge(call, module_holds_vault(call->config), "--init-on-free optional");
 }
 
+bool rr_may_use_key_file(const struct rr_call *call)
+{
+    return regrsa_require_init_on_free(call->config, RR_FROM_FILE) == REGRSA_OK ||
+           !module_holds_vault(call->config) ||
+           rr_refuse("boot with init_on_free=1, or do this on another machine; "
+                     "--init-on-free optional accepts the leak",
+                     "cannot %s: this kernel does not wipe freed memory (init_on_free), so the key "
+                     "would stay in RAM",
+                     call->command->name);
+}
+
 void rr_warn_of_freed_key(void)
 {
     if (regrsa_is_set_up_for_module() && !regrsa_kernel_wipes_freed_memory())

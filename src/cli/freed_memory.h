@@ -16,7 +16,11 @@ bool rr_may_unlock_module(const struct rr_call *call);
  */
 bool rr_may_open_vault(const struct rr_call *call);
 
-/* For a clear key that has passed through a file or a pipe, which no way of calling avoids. */
+/*
+ * For a clear key in a file or a pipe, which no way of calling avoids. Call the first before, which
+ * refuses as rr_may_open_vault does, and the second afterwards.
+ */
+bool rr_may_use_key_file(const struct rr_call *call);
 void rr_warn_of_freed_key(void);
 
 #endif

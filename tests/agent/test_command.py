@@ -71,6 +71,13 @@ class Starting(AgentCase):
         self.assertEqual(self.attempt(*process, "--group", "no such group").returncode, 2)
         self.assertFalse(self.socket.exists())
 
+    def test_it_tells_systemd_once_it_serves(self):
+        manager = self.open.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        manager.bind(str(self.vault.directory / "notify"))
+        manager.settimeout(300)
+        self.start(env={"NOTIFY_SOCKET": manager.getsockname()})
+        self.assertEqual(manager.recv(64), b"READY=1")
+
     @unittest.skipUnless(shutil.which("systemd-analyze"), "systemd is not installed")
     def test_the_service_unit_is_hardened(self):
         judge = ["systemd-analyze", "security", "--offline=true", "--threshold=20"]

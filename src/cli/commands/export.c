@@ -20,6 +20,8 @@ static enum rr_exit run(const struct rr_call *call)
     }
     if (!rr_reserve_input(call, call->operand))
         return RR_EXIT_USAGE;
+    if (unencrypted && !rr_may_use_key_file(call))
+        return RR_EXIT_FAILURE;
     bool done = rr_named_key_read(&key, call->operand) && rr_output_check(call, key.path) &&
                 rr_check(regrsa_export(call->config, pem, sizeof pem, &size, key.file.data,
                                        key.file.size, unencrypted ? REGRSA_EXPORT_UNENCRYPTED : 0),

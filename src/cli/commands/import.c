@@ -29,7 +29,8 @@ static enum rr_exit run(const struct rr_call *call)
 
     if (!rr_reserve_input(call, path))
         return RR_EXIT_USAGE;
-    if (!rr_output_check(call, NULL) || !rr_read_contents(&file, path, REGRSA_MAX_FILE_SIZE))
+    if (!rr_may_use_key_file(call) || !rr_output_check(call, NULL) ||
+        !rr_read_contents(&file, path, REGRSA_MAX_FILE_SIZE))
         return RR_EXIT_FAILURE;
     regrsa_status status =
         regrsa_import(call->config, sealed, sizeof sealed, &size, file.data, file.size);

@@ -176,6 +176,9 @@ static bool print_json(const struct state *state, const regrsa_config *config)
         return false;
 
     const regrsa_info *info = &state->info;
+    const bool needs_console =
+        (info->backend == REGRSA_BACKEND_KERNEL || info->flags & REGRSA_INFO_AGENT_ON_KERNEL) &&
+        regrsa_require_init_on_free(config, RR_FROM_FILE) != REGRSA_OK;
     const struct rr_json_field fields[] = {
         {"version", rr_json_text(regrsa_version())},
         {"backend", rr_json_text(regrsa_backend_name(info->backend))},
@@ -197,6 +200,7 @@ static bool print_json(const struct state *state, const regrsa_config *config)
         {"socket", rr_json_text(state->socket_path)},
         {"agent_on_kernel", json_boolean(info->flags & REGRSA_INFO_AGENT_ON_KERNEL)},
         {"init_on_free", json_boolean(regrsa_kernel_wipes_freed_memory())},
+        {"needs_console", json_boolean(needs_console)},
         {"keys", keys},
         {0},
     };
