@@ -12,6 +12,9 @@ target_link_libraries(guest_signer PRIVATE regrsa OpenSSL::Crypto)
 
 set(environment RR_GUEST_BUILD=${CMAKE_CURRENT_BINARY_DIR} RR_SIGNER=$<TARGET_FILE:guest_signer>)
 
+# The rest run only with --full. Linux 6.1 alone resumes from a suspend under QEMU 7.2.
+set(sample master_key.6.1 device.6.12 library.6.12 unlocking.6.12)
+
 function(add_guest_test subject series)
   regrsa_add_python_test(${subject}.${series} test_${subject}.py ${environment}
     RR_SERIES=${series}
@@ -19,13 +22,13 @@ function(add_guest_test subject series)
     RR_DEVICE_FUZZ=$<TARGET_FILE:device_fuzz>
     RR_LIBRARY_TEST=$<TARGET_FILE:lib_correctness_test>)
   set_tests_properties(guest.${subject}.${series} PROPERTIES TIMEOUT 14400)
-  if(series STREQUAL 7 OR NOT subject MATCHES "^(master_key|device|library)$")
+  if(NOT ${subject}.${series} IN_LIST sample)
     set_tests_properties(guest.${subject}.${series} PROPERTIES LABELS "guest;full")
   endif()
 endfunction()
 
 foreach(series 6.1 6.12 7)
-  foreach(subject master_key device library cpus)
+  foreach(subject master_key device library unlocking cpus)
     add_guest_test(${subject} ${series})
   endforeach()
 endforeach()

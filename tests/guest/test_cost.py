@@ -17,7 +17,7 @@ class Cost(GuestCase):
     @classmethod
     def setUpClass(cls):
         cls.vault = cls.enterClassContext(Vault())
-        cls.boot(cpus=1, cpu="max,-vaes", count_instructions=True)
+        cls.boot("init_on_free=1", cpus=1, cpu="max,-vaes", count_instructions=True)
         cls.guest.run(f"insmod {cls.module}")
         cls.regrsa("unlock")
 

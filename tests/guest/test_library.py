@@ -61,19 +61,18 @@ class LibraryTest(GuestCase):
         self.regrsa("lock")
         self.assert_refused(f"{self.settings} {sign} >/run/signature", "(?s)on request.*unlock")
 
-    def test_a_hidden_device_is_never_passed_over_in_silence(self):
+    def test_a_hidden_device_is_never_passed_over(self):
         clear, sealed = self.vault.new_key("hidden", bits=1024)
         configuration = self.regrsa("openssl-config")
         self.assertRegex(configuration, "(?m)^backend = kernel$")
         self.guest.run("mv /dev/regrsa /dev/elsewhere")
         self.addCleanup(self.guest.run, "mv /dev/elsewhere /dev/regrsa")
 
-        sign = f"sign -k {sealed} {clear} 2>&1 >/run/signature"
-        self.assertRegex(self.regrsa(sign), "warning.*/dev/regrsa")
+        sign = f"{self.settings} {REGRSA} sign -k {sealed} {clear} >/run/signature"
+        self.assert_refused(sign, "loaded, but the device is hidden")
+        self.assert_refused(f"{REGRSA} doctor -k {sealed}", "FAIL .*hidden")
+        self.assertEqual(self.guest.run(f"{sign} --backend process"), "")
         self.guest.run(f"openssl dgst -sha256 -prverify {clear} -signature /run/signature {clear}")
-        self.assertEqual(self.regrsa(f"{sign} --backend process"), "")
-        self.assertRegex(self.regrsa(f"doctor -k {sealed}"), "warn +module +loaded, but .* hidden")
-        self.assert_refused(f"{REGRSA} {sign} --backend kernel", "loaded, but the device is hidden")
 
     def test_doctor_reads_this_kernels_settings(self):
         _, sealed = self.vault.new_key("doctor", bits=1024)

@@ -22,6 +22,9 @@ for module in /modules/*; do
     insmod "$module"
 done
 mount -t 9p -o trans=virtio,version=9p2000.L,ro,cache=loose,msize=512000 host /host
+if [ -e /dev/vda ]; then
+    mkdir /run/disk && mount -t ext4 /dev/vda /run/disk
+fi
 for directory in dev proc sys run; do
     mount -o rbind "/$directory" "/host/$directory"
 done

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,11 @@ ORIGINS = {
 SERIES = ("6.1", "6.12")  # only the full tests fetch 7
 
 # The rest of a kernel's 400 MB of modules stays in its package.
-WANTED_MODULES = ("drivers/virtio", "net/9p", "fs/9p", "fs/netfs", "fs/fscache")
+WANTED_MODULES = (
+    *("drivers/virtio/", "net/9p/", "fs/9p/", "fs/netfs/", "fs/fscache/"),
+    *("drivers/block/virtio_blk", "fs/ext4/", "fs/jbd2/", "fs/mbcache", "lib/crc", "crypto/crc32c"),
+)
+KERNELS = CACHE / f"kernels-{zlib.crc32(repr(WANTED_MODULES).encode()):08x}"
 
 
 @dataclass(frozen=True)
@@ -89,7 +94,7 @@ def fetch_kernel(series: str) -> Kernel:
     archive = Archive(origin.suite)
     (headers,) = _named("linux-headers-", archive.dependencies(origin.headers, newest=True))
     release = headers.removeprefix("linux-headers-")
-    kernel = Kernel(release, CACHE / "kernels" / release)
+    kernel = Kernel(release, KERNELS / release)
     with locked(kernel.root):
         if not kernel.root.exists():
             with tempfile.TemporaryDirectory(dir=kernel.root.parent) as scratch:
@@ -117,7 +122,7 @@ def _unpack(archive: Archive, kernel: Kernel) -> None:
     # From Linux 7 on, the image's package is split in parts.
     parts = [name for name in archive.dependencies(image) if name.endswith(kernel.release)]
     wanted = ["./boot/*", "*/vmlinuz", "*/modules.*"]
-    wanted += [f"*/kernel/{path}/*" for path in WANTED_MODULES]
+    wanted += [f"*/kernel/{path}*" for path in WANTED_MODULES]
     for package in parts or [image]:
         archive.unpack(package, kernel.root, wanted)
     if not kernel.image.exists():

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .debian import Unavailable
+from .debian import Unavailable, output
 from .kernel import Kernel
 
 QEMU = "qemu-system-x86_64"
@@ -74,7 +74,8 @@ class Guest:
 
     Whatever the guest reads stays in its RAM, so make and import keys outside it.
     REGRSA_GUEST_ACCEL=kvm replaces software emulation. With `count_instructions`, the guest's
-    clocks advance by one nanosecond for each instruction.
+    clocks advance by one nanosecond for each instruction. /run/disk is a writable ext4 file system
+    that starts as a copy of the directory `disk`.
     """
 
     def __init__(
@@ -86,6 +87,7 @@ class Guest:
         options: str = "",
         cpu: str = CPU,
         count_instructions: bool = False,
+        disk: Path | None = None,
     ) -> None:
         if not shutil.which(QEMU):
             raise Unavailable(f"{QEMU} is not installed")
@@ -93,6 +95,7 @@ class Guest:
         self._cleanup = contextlib.ExitStack()
         self._commands_sent = 0
         self._root = "/host"
+        self._disk = disk
         try:
             self._boot(cpus, memory_mib, options, cpu, count_instructions)
         except BaseException:
@@ -132,10 +135,13 @@ class Guest:
             "-virtfs": "local,path=/,mount_tag=host,security_model=none,readonly=on,"
             "multidevs=remap",
             "-kernel": str(self.kernel.image),
-            "-initrd": str(make_initramfs(self.kernel, directory)),
+            "-initrd": str(make_initramfs(self.kernel, directory, bool(self._disk))),
             "-append": f"console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests {options}",
             "-mon": "chardev=monitor,mode=control",
         }
+        if self._disk:
+            output("/sbin/mkfs.ext4", "-d", self._disk, directory / "disk", "16M")
+            arguments["-drive"] = f"file={directory}/disk,format=raw,if=virtio"
         if counting:
             arguments |= {"-accel": "tcg", "-icount": "shift=0"}
         # setpriv makes sure that the guest does not outlive a test that is killed.
@@ -173,8 +179,8 @@ class Guest:
 
     def finish(self, timeout: float = TIMEOUT) -> tuple[int, str]:
         """Waits for the started command; returns its status, and stdout mixed with stderr."""
-        output, match = self._expect_from_shell(rf"<exit {self._commands_sent} (\d+)>\n", timeout)
-        return int(match[1]), output
+        text, match = self._expect_from_shell(rf"<exit {self._commands_sent} (\d+)>\n", timeout)
+        return int(match[1]), text
 
     def attempt(self, command: str, timeout: float = TIMEOUT) -> tuple[int, str]:
         self.start(command)
@@ -182,10 +188,10 @@ class Guest:
 
     def run(self, command: str, timeout: float = TIMEOUT) -> str:
         """Returns the output of a command that must succeed. Redirect a background job's."""
-        status, output = self.attempt(command, timeout)
+        status, text = self.attempt(command, timeout)
         if status != 0:
-            raise GuestError(f"{command!r} exited with {status}:\n{output[-6000:]}")
-        return output
+            raise GuestError(f"{command!r} exited with {status}:\n{text[-6000:]}")
+        return text
 
     def run_at_console(self, command: str, prompt: str, line: str) -> tuple[int, str]:
         """Runs a command whose terminal is the serial console, and types a line at its prompt."""
@@ -225,13 +231,14 @@ class Guest:
             self.qmp("cont")
 
 
-def make_initramfs(kernel: Kernel, directory: Path) -> Path:
+def make_initramfs(kernel: Kernel, directory: Path, has_disk: bool = False) -> Path:
     root = directory / "initramfs"
     for name in ("bin", "modules"):
         (root / name).mkdir(parents=True)
     shutil.copy("/bin/busybox", root / "bin")
     shutil.copy(Path(__file__).with_name("init.sh"), root / "init")
-    for order, module in enumerate(kernel.modules("virtio_pci", "9pnet_virtio", "9p")):
+    for_disk = ("virtio_blk", "ext4") if has_disk else ()
+    for order, module in enumerate(kernel.modules("virtio_pci", "9pnet_virtio", "9p", *for_disk)):
         data = module.read_bytes()
         unpacked = lzma.decompress(data) if module.suffix == ".xz" else data
         (root / "modules" / f"{order:02}.ko").write_bytes(unpacked)
