@@ -12,7 +12,8 @@ function(add_clean_root_test name script)
     set_tests_properties(packaging.${name}.${release} PROPERTIES
       LABELS "packaging;full" RUN_SERIAL ON TIMEOUT 7200
       SKIP_REGULAR_EXPRESSION "skipped .this needs"
-      ENVIRONMENT "RR_DEBIAN_RELEASE=${release};PYTHONPATH=${REGRSA_PYTHON_TOOLS}")
+      ENVIRONMENT
+        "RR_DEBIAN_RELEASE=${release};RR_SCAN=$<TARGET_FILE:rr_scan>;PYTHONPATH=${REGRSA_PYTHON_TOOLS}")
   endforeach()
 endfunction()
 
