@@ -11,18 +11,19 @@ function(regrsa_add_assembly target)
   set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS "${includes}")
 endfunction()
 
-file(GLOB engines CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */engine*.asm)
+file(GLOB_RECURSE engines CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} engine*.asm)
 regrsa_add_assembly(regrsa_engines ${engines})
 
-file(GLOB probes CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */probe*.asm)
+file(GLOB_RECURSE probes CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} probe*.asm)
 regrsa_add_assembly(regrsa_probes ${probes})
 set_target_properties(regrsa_probes PROPERTIES EXCLUDE_FROM_ALL ON)
 target_include_directories(regrsa_probes INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 
+file(GLOB layouts CONFIGURE_DEPENDS */layout.inc)
 add_custom_command(OUTPUT layout_check.c
   COMMAND ${CMAKE_ASM_NASM_COMPILER} -f bin -I${CMAKE_CURRENT_SOURCE_DIR}/ -o layout_check.c
-          ${CMAKE_CURRENT_SOURCE_DIR}/common/layout_check.asm
-  DEPENDS common/layout_check.asm common/layout.inc common/mirror.inc VERBATIM)
+          ${CMAKE_CURRENT_SOURCE_DIR}/layout_check.asm
+  DEPENDS layout_check.asm common/mirror.inc ${layouts} VERBATIM)
 add_library(regrsa_layout_check OBJECT layout_check.c)
 target_include_directories(regrsa_layout_check PRIVATE ${PROJECT_SOURCE_DIR}/src)
 add_dependencies(regrsa_engines regrsa_layout_check)

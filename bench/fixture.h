@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "core/engine.h"
+#include "core/rsa/phases.h"
 }
 
 #include <openssl/evp.h>

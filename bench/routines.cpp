@@ -2,7 +2,7 @@
 #include "suites.h"
 
 extern "C" {
-#include "asm/probe.h"
+#include "asm/rsa/probe.h"
 #include "core/step.h"
 }
 

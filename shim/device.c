@@ -3,6 +3,7 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "device.h"
+#include "core/rsa/request.h"
 #include "counters.h"
 #include "debug_registers.h"
 #include "engines.h"
@@ -235,13 +236,13 @@ static int get_public_key(struct rr_keyring *keyring, void __user *argument)
 		return PTR_ERR(key);
 
 	size = rr_key_modulus_bytes(key);
-	reply.modulus_bits = key->modulus_bits;
-	reply.pss_min_salt_size = key->pss_min_salt_bytes;
-	reply.usage = key->usage;
-	reply.pss_hash = key->pss_hash;
-	reply.pss_mgf1_hash = key->pss_mgf1_hash;
+	reply.modulus_bits = rr_rsa(key)->modulus_bits;
+	reply.pss_min_salt_size = rr_rsa(key)->pss_min_salt_bytes;
+	reply.usage = rr_rsa(key)->usage;
+	reply.pss_hash = rr_rsa(key)->pss_hash;
+	reply.pss_mgf1_hash = rr_rsa(key)->pss_mgf1_hash;
 	memcpy(reply.vault_id, key->vault_id, sizeof(reply.vault_id));
-	rr_copy_reversed(reply.exponent, key->e, sizeof(reply.exponent));
+	rr_copy_reversed(reply.exponent, rr_rsa(key)->e, sizeof(reply.exponent));
 	rr_copy_reversed(reply.modulus + sizeof(reply.modulus) - size, rr_key_modulus(key), size);
 	kfree(key);
 	return copy_to_user(argument, &reply, sizeof(reply)) ? -EFAULT : 0;
@@ -251,13 +252,9 @@ static int run_private(const struct regrsa_ioc_private *request, const struct rr
 		       const struct rr_engine *engine)
 {
 	const size_t size = rr_key_modulus_bytes(key);
-	u8 number[RR_MAX_MODULUS_BYTES], rejection_key[RR_REJECTION_KEY_BYTES];
-	const struct rr_request operation = {
-		.key = key,
-		.input = number,
-		.output = number,
-		.rejection_key = request->rejection_key ? rejection_key : NULL,
-	};
+	u8 number[RR_MAX_OUTPUT_BYTES];
+	const struct rr_request operation =
+		rr_rsa_request(key, number, number, request->rejection_key);
 	struct rr_session session;
 	int error;
 
@@ -275,13 +272,12 @@ static int run_private(const struct regrsa_ioc_private *request, const struct rr
 	if (!error && copy_to_user(u64_to_user_ptr(request->output), number, size))
 		error = -EFAULT;
 	if (!error && request->rejection_key &&
-	    copy_to_user(u64_to_user_ptr(request->rejection_key), rejection_key,
-			 sizeof(rejection_key)))
+	    copy_to_user(u64_to_user_ptr(request->rejection_key), number + size,
+			 RR_REJECTION_KEY_BYTES))
 		error = -EFAULT;
 
 	/* No secrets of regrsa's, but they may be the caller's plaintext. */
 	memzero_explicit(number, sizeof(number));
-	memzero_explicit(rejection_key, sizeof(rejection_key));
 	return check_for_lost_key(error);
 }
 

@@ -79,7 +79,7 @@ struct rr_key *rr_keyring_copy(struct rr_keyring *keyring, u32 handle)
 	mutex_lock(&keyring->mutex);
 	key = xa_load(&keyring->keys, handle);
 	if (key)
-		copy = kmemdup(key, RR_KEY_BYTES(key->prime_bytes), GFP_KERNEL_ACCOUNT);
+		copy = kmemdup(key, rr_key_bytes(key), GFP_KERNEL_ACCOUNT);
 	mutex_unlock(&keyring->mutex);
 	return copy ?: ERR_PTR(-ENOMEM);
 }

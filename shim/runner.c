@@ -177,6 +177,7 @@ static int finish(struct rr_work *work, enum rr_status status)
 		[RR_ERR_BUSY] = -EAGAIN,
 		[RR_ERR_INTERRUPTED] = -EINTR,
 		[RR_ERR_RANDOM] = -EINTR,
+		[RR_ERR_REQUEST] = -EINVAL,
 	};
 
 	kvfree(work);
@@ -192,25 +193,29 @@ int rr_session_probe(const struct rr_session *session)
 
 int rr_session_authenticate(const struct rr_session *session, const struct rr_key *key)
 {
+	struct rr_session typed = *session;
 	struct rr_work *work;
 
+	typed.engine = rr_engine_for_key(session->engine, key);
 	if (memcmp(key->vault_id, session->vault_id, RR_VAULT_ID_BYTES))
 		return -EKEYREJECTED;
 	work = allocate_work();
-	return work ? finish(work, rr_authenticate(&session->runner, work, key)) : -ENOMEM;
+	return work ? finish(work, rr_authenticate(&typed.runner, work, key)) : -ENOMEM;
 }
 
 int rr_session_private(const struct rr_session *session, const struct rr_request *request)
 {
+	struct rr_session typed = *session;
 	struct rr_work *work;
 	enum rr_status status;
 
+	typed.engine = rr_engine_for_key(session->engine, request->key);
 	if (memcmp(request->key->vault_id, session->vault_id, RR_VAULT_ID_BYTES))
 		return -EKEYREJECTED;
 	work = allocate_work();
 	if (!work)
 		return -ENOMEM;
-	status = rr_private(&session->runner, work, request);
+	status = rr_private(&typed.runner, work, request);
 	if (status == RR_OK)
 		this_cpu_inc(rr_counters.operations);
 	return finish(work, status);

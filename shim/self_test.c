@@ -2,6 +2,7 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "self_test.h"
+#include "core/rsa/request.h"
 #include "counters.h"
 #include "engines.h"
 #include "known_answer.h"
@@ -11,20 +12,15 @@
 
 static int check_answers(const struct rr_session *session, struct rr_key *key)
 {
-	u8 output[sizeof(known_output)], rejection_key[sizeof(known_rejection_key)];
+	u8 output[sizeof(known_output) + sizeof(known_rejection_key)];
 	u8 *last_byte = (u8 *)key + sizeof(known_sealed_key) - 1;
-	const struct rr_request request = {
-		.key = key,
-		.input = known_input,
-		.output = output,
-		.rejection_key = rejection_key,
-	};
+	const struct rr_request request = rr_rsa_request(key, output, known_input, true);
 	int error = rr_session_private(session, &request);
 
 	if (error)
 		return error;
-	if (memcmp(output, known_output, sizeof(output)) ||
-	    memcmp(rejection_key, known_rejection_key, sizeof(rejection_key)))
+	if (memcmp(output, known_output, sizeof(known_output)) ||
+	    memcmp(output + sizeof(known_output), known_rejection_key, sizeof(known_rejection_key)))
 		return -EIO;
 
 	*last_byte ^= 1;

@@ -6,7 +6,7 @@ CONSTANTS
 gcm_reversed_bytes:     db 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0
 gcm_polynomial:         dq 1, 0xc200000000000000
 
-; copy_key: sets rr_work.key and rr_work.prime_bytes
+; copy_key: sets rr_work.key and rr_work.size_class
 ;
 ; The size is not yet authenticated, so it is only made to fit. A wrong one fails the tag.
 ;
@@ -14,14 +14,11 @@ gcm_polynomial:         dq 1, 0xc200000000000000
 ; rdi              the sealed key   unchanged
 ; rax, rcx, xmm0   -                public
 ROUTINE copy_key
-        movzx   eax, word [rdi + rr_key.prime_bytes]
-        and     eax, -STRIP_BYTES
-        mov     ecx, MAX_PRIME_BYTES
-        cmp     eax, ecx
-        cmova   eax, ecx
-        REMEMBER rr_work.prime_bytes, eax
-        imul    eax, 2 + SECRET_END                     ; n and the secrets
-        add     eax, rr_key.n + D_HASH_BYTES + TAG_BYTES
+        READ_SIZE_CLASS
+        REMEMBER rr_work.size_class, eax
+        lea     ecx, [KEY_PUBLIC_BYTES(rax) + TAG_BYTES]
+        lea     eax, [KEY_SECRET_BYTES(rax)]
+        add     eax, ecx
         xor     ecx, ecx
 .next_block:
         vmovdqu xmm0, [rdi + rcx]
@@ -133,9 +130,10 @@ END_ROUTINE
 ; rcx, rdx, rsi   -          -        public
 ROUTINE check_tag
         mov     esi, rr_work.key
-        RECALL  edx, rr_work.prime_bytes
-        lea     edx, [rr_key.n + 2 * rdx]
-        SECRET_OFFSET ecx, SECRET_END
+        RECALL  edx, rr_work.size_class
+        lea     edx, [KEY_PUBLIC_BYTES(rdx)]
+        RECALL  ecx, rr_work.size_class
+        lea     ecx, [KEY_SECRET_BYTES(rcx)]
         call    gcm_tag
         RECALL_VECTOR block, rsi, xmm4
         vpxor   hash, hash, block
@@ -164,8 +162,8 @@ END_ROUTINE
 %endif
 ROUTINE derive_nonce
         mov     esi, rr_work.seed
-        RECALL  edx, rr_work.prime_bytes
-        lea     edx, [BLOCK_BYTES + 2 * rdx]
+        RECALL  edx, rr_work.size_class
+        lea     edx, [BLOCK_BYTES + INPUT_BYTES(rdx)]
         xor     ecx, ecx
         call    gcm_tag
         vmovdqa xmm0, hash

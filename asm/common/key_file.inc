@@ -24,15 +24,6 @@ ROUTINE file_keystream
         jmp     aes_256
 END_ROUTINE
 
-; SECRET_OFFSET: offset = where a secret starts in the key's ciphertext.
-%macro SECRET_OFFSET 2
-%define %%offset        %1              ; out    32-bit GPR
-%define %%secret        %2              ; in     a SECRET_ constant, or another 32-bit GPR
-        RECALL  %%offset, rr_work.prime_bytes
-        imul    %%offset, %%secret
-        add     %%offset, D_HASH_BYTES
-%endmacro
-
 ; unseal_key_strip: decrypts 64 bytes of the key's secrets
 ;
 ; Requires   the tag check has passed
@@ -48,24 +39,8 @@ ROUTINE unseal_key_strip
         shr     eax, 4
         call    file_keystream
         JOIN_BLOCKS
-        RECALL  eax, rr_work.prime_bytes
-        lea     eax, [rdx + 2 * rax]
-        DECRYPT_TWINNED_STRIP rr_work.key + rr_key.n + rax
-        RETURN
-END_ROUTINE
-
-; exponent_bits: the length of the public exponent
-;
-; Register   Entry   Exit
-; eax        -       that length, in bits
-; rcx, rdx   -       public
-ROUTINE exponent_bits
-        mov     ecx, EXPONENT_BYTES
-.next_limb:
-        sub     ecx, 8
-        RECALL  rdx, rr_work.key + rr_key.e + rcx
-        bsr     rax, rdx
-        jz      .next_limb
-        lea     eax, [8 * rcx + rax + 1]
+        RECALL  eax, rr_work.size_class
+        lea     eax, [rdx + KEY_PUBLIC_BYTES(rax)]
+        DECRYPT_TWINNED_STRIP rr_work.key + rax
         RETURN
 END_ROUTINE

@@ -44,8 +44,8 @@ END_ROUTINE
 
 ; result_keystream: the keystream of one strip of rr_work.sealed_result
 ;
-; The result is m, little-endian, in twice prime_bytes. Its counters are fixed here and never read
-; from memory, so no fault can make the release decrypt some other slot.
+; The result's counters are fixed here and never read from memory, so no fault can make the release
+; decrypt some other slot.
 ;
 ; Register   Entry                        Exit
 ; edx        the strip's offset in bytes  unchanged
@@ -57,7 +57,7 @@ ROUTINE result_keystream
         jmp     keystream
 END_ROUTINE
 
-; unseal_result_strip: decrypts one strip of m
+; unseal_result_strip: decrypts one strip of the result
 ;
 ; Register   Entry                        Exit
 ; edx        the strip's offset in bytes  unchanged
@@ -69,8 +69,8 @@ ROUTINE unseal_result_strip
         RETURN
 END_ROUTINE
 
-; SEAL_RESULT_STRIP: seals the strip of m at offset edx. An operation does this once for each strip.
-; Leaves ymm0-6 dirty.
+; SEAL_RESULT_STRIP: seals the result's strip at offset edx. An operation does this once for each
+; strip. Leaves ymm0-6 dirty.
 %macro SEAL_RESULT_STRIP 2
 %define %%low           %1              ; in     ymm, secret; none of ymm0-6
 %define %%high          %2              ; in     likewise

@@ -17,7 +17,6 @@ C_CONSTANT RR_BAD_TAG,              5
 ; enum rr_job
 C_CONSTANT JOB_PROBE,               0
 C_CONSTANT JOB_AUTHENTICATE,        1
-C_CONSTANT JOB_PRIVATE_REJECTION,   3
 
 ; enum rr_purpose
 C_CONSTANT PURPOSE_CHECK_VALUE,     1
@@ -26,89 +25,43 @@ C_CONSTANT PURPOSE_FILE_KEY_HIGH,   3
 C_CONSTANT PURPOSE_OPERATION_KEY,   4
 C_CONSTANT PURPOSE_SEED_KEY,        5
 
-; enum rr_secret
-C_CONSTANT SECRET_P,                0
-C_CONSTANT SECRET_Q,                1
-C_CONSTANT SECRET_DP,               2
-C_CONSTANT SECRET_DQ,               3
-C_CONSTANT SECRET_QINV,             4
-C_CONSTANT SECRET_RR_P,             5
-C_CONSTANT SECRET_RR_Q,             6
-C_CONSTANT SECRET_END,              9
-
-C_CONSTANT D_HASH_BYTES,            32
-C_CONSTANT EXPONENT_BYTES,          32
-C_CONSTANT MAX_PRIME_BYTES,         256
-C_CONSTANT SHA256_BLOCK_BYTES,      64
 C_CONSTANT TAG_BYTES,               16
 
-; Bits of rr_work.passed_checks. The result is released only when all are set.
+; Bits of rr_work.passed_checks. An algorithm defines the others, and PASSED_ALL.
 PASSED_TAG              equ 1
-PASSED_RANGE            equ 2           ; m < n
-PASSED_MOD_P            equ 4           ; m^e = c mod p
-PASSED_MOD_Q            equ 8
-PASSED_ALL              equ 15
 
 C_STRUCT rr_key
         C_FIELD magic,               8
         C_FIELD version,             2
-        C_FIELD prime_bytes,         2
-        C_FIELD modulus_bits,        2
-        C_FIELD usage,               1
-        C_FIELD pss_hash,            1
-        C_FIELD pss_mgf1_hash,       1
-        C_FIELD reserved0,           1
-        C_FIELD pss_min_salt_bytes,  2
-        C_FIELD reserved1,           12
+        C_FIELD parameters,          21
+        C_FIELD type,                1
         C_FIELD vault_id,            16
         C_FIELD salt,                15
-        C_FIELD reserved2,           1
-        C_FIELD e,                   32
+        C_FIELD reserved,            1
 END_C_STRUCT
-rr_key.n                equ rr_key_size
 
 C_STRUCT rr_work
         C_FIELD frame,               8
         C_FIELD master_key,          8
         C_FIELD job,                 4
         C_FIELD passed_checks,       4
-        C_FIELD rejection_blocks,    4
+        C_FIELD message_blocks,      4
         C_FIELD step,                4
         C_FIELD check_value,         16
         C_FIELD nonce,               16
         C_FIELD engine_variables,    160
-        C_FIELD prime_bytes,         4
+        C_FIELD size_class,          4
         C_FIELD unused,              12
         C_FIELD seed,                16
         C_FIELD input,               576
         C_FIELD output,              512
-        C_FIELD rejection_message,   576
-        C_FIELD rejection_key,       32
+        C_FIELD message,             576
+        C_FIELD second_output,       32
         C_FIELD padding,             32
         C_FIELD sealed_result,       576
         C_FIELD key,                 3008
         C_FIELD twins,               5568
         C_FIELD slots,               21 * 1024
-END_C_STRUCT
-
-; enum rr_prime
-C_CONSTANT PRIME_P,                 0
-C_CONSTANT PRIME_Q,                 1
-C_CONSTANT PRIME_BOTH,              2
-
-C_STRUCT rr_phase
-        C_FIELD name,                12
-        C_FIELD steps,               2
-        C_FIELD prime,               1
-        C_FIELD bits_of_e,           1
-END_C_STRUCT
-
-C_STRUCT rr_size_class
-        C_FIELD prime_bytes,         2
-        C_FIELD limb_bits,           2
-        C_FIELD limbs,               2
-        C_FIELD primes_at_once,      2
-        C_FIELD phases,              24 * rr_phase_size
 END_C_STRUCT
 
 ; The AES-CTR counter block of everything sealed under the operation key. No two plaintexts may

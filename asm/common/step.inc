@@ -1,7 +1,16 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; What every engine includes first: the shared routines, and the one way into and out of a step.
+; The routines that every engine shares, and the one way into and out of a step.
+;
+; An algorithm's own step.inc includes common/layout.inc, defines these, and then includes this file:
+;
+; READ_SIZE_CLASS       A macro that sets eax to the size class of the unauthenticated key at rdi,
+;                       made to fit rr_work whatever that key holds. It may use ecx.
+; KEY_PUBLIC_BYTES(k)   For the size class in the 64-bit register k, as expressions that LEA takes:
+; KEY_SECRET_BYTES(k)   the sealed key's associated data and its ciphertext, in whole blocks;
+; INPUT_BYTES(k)        the part of rr_work.input that the nonce depends on, in whole blocks;
+; RESULT_BYTES(k)       and the sealed result, in whole strips.
+; PASSED_ALL            The bits of rr_work.passed_checks that a release needs.
 
-%include "common/layout.inc"
 %include "common/convention.inc"
 %include "common/twins.inc"
 %include "common/aes.inc"
@@ -9,9 +18,7 @@
 %include "common/keystream.inc"
 %include "common/key_file.inc"
 %include "common/first_step.inc"
-%include "common/sha256.inc"
 %include "common/release.inc"
-%include "common/phases.inc"
 
 ; FOR_EACH: applies a one-operand instruction or macro to each of the other arguments.
 %macro FOR_EACH 2-*
@@ -53,11 +60,11 @@ steady_mxcsr:           dd 0x1fbf
         FOR_EACH pop, r15, r14, r13, r12, rbp, rbx
 %endmacro
 
-; STEP_FUNCTION: defines rr_NAME_step, an rr_step_function, with rr_NAME_exit_offset and
-; rr_NAME_size_classes. Step 0 checks the tag; the engine's table of phases places the others.
-%macro STEP_FUNCTION 2
+; STEP_FUNCTION: defines rr_NAME_step, an rr_step_function, with rr_NAME_exit_offset.
+%macro STEP_FUNCTION 3
 %define %%name          %1
 %define %%wipe          %2              ; a macro that zeroes the engine's registers beyond ymm0-15
+%define %%run_phase     %3              ; a macro that jumps to the step whose number less one is in eax
 
 ; run_step: the step that rr_work.step names
 ;
@@ -76,7 +83,7 @@ ROUTINE run_step
 .run_phase:
         RECALL  eax, rr_work.step
         dec     eax
-        RUN_PHASE
+        %%run_phase
 END_ROUTINE
 
 ENTRY_POINT rr_%1_step
@@ -105,7 +112,4 @@ CONSTANTS
         global  rr_%1_exit_offset:data hidden 4
 rr_%1_exit_offset:
         dd      rr_%1_step.exit - rr_%1_step
-
-        global  rr_%1_size_classes:data hidden
-rr_%1_size_classes equ size_classes
 %endmacro

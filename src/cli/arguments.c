@@ -167,12 +167,6 @@ bool rr_option_number(const struct rr_call *call, const char *name, unsigned int
     return true;
 }
 
-bool rr_option_bits(const struct rr_call *call, unsigned int *bits)
-{
-    return rr_option_number(call, "bits", bits, REGRSA_MIN_BITS, REGRSA_MAX_BITS) &&
-           (*bits % 2 == 0 || rr_refuse_usage(call, "--bits must be even, not %u", *bits));
-}
-
 bool rr_option_hash(const struct rr_call *call, const char *name, regrsa_hash *hash)
 {
     const char *text = rr_option(call, name);

@@ -17,7 +17,6 @@ const char *rr_option(const struct rr_call *call, const char *name);
 /* Each of these leaves its output alone if the option was not given. */
 bool rr_option_number(const struct rr_call *call, const char *name, unsigned int *number,
                       unsigned int min, unsigned int max);
-bool rr_option_bits(const struct rr_call *call, unsigned int *bits); /* of a key to generate */
 bool rr_option_hash(const struct rr_call *call, const char *name, regrsa_hash *hash);
 
 /* `choices` ends with NULL. */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "engine.h"
 
+#include "key_type.h"
+#include "rsa/phases.h"
+
 enum feature_word { LEAF1_ECX, LEAF7_EBX, LEAF7_ECX, XCR0, FEATURE_WORDS };
 
 enum { OSXSAVE = 1U << 27 };
@@ -55,13 +58,14 @@ static const struct {
     (MULX_FEATURES | NEEDS(AVX512_F) | NEEDS(AVX512_DQ) | NEEDS(AVX512_BW) | NEEDS(AVX512_IFMA) |  \
      NEEDS(AVX512_VBMI) | NEEDS(VAES) | NEEDS(ZMM_STATE))
 
-/* What STEP_FUNCTION defines for an engine, in asm/common/step.inc. */
+/* What RSA_ENGINE defines, in asm/rsa/step.inc. */
 #define DECLARE_ENGINE(name)                                                                       \
     rr_step_function rr_##name##_step;                                                             \
     extern const uint32_t rr_##name##_exit_offset;                                                 \
     extern const struct rr_size_class rr_##name##_size_classes[RR_SIZE_CLASSES]
 #define BUILD(name, features)                                                                      \
-    rr_##name##_step, &rr_##name##_exit_offset, features, rr_##name##_size_classes, #name
+    rr_##name##_step, &rr_##name##_exit_offset, features, rr_##name##_size_classes, #name,         \
+        RR_KEY_RSA
 
 DECLARE_ENGINE(ifma);
 DECLARE_ENGINE(fma_vaes);
@@ -69,9 +73,11 @@ DECLARE_ENGINE(fma_xmm);
 DECLARE_ENGINE(mulx);
 
 const struct rr_engine rr_engines[] = {
-    {"ifma", BUILD(ifma, IFMA_FEATURES)},  {"fma", BUILD(fma_vaes, FMA_FEATURES | NEEDS(VAES))},
-    {"fma", BUILD(fma_xmm, FMA_FEATURES)}, {"mulx", BUILD(mulx, MULX_FEATURES)},
-    {NULL, NULL, NULL, 0, NULL, NULL},
+    {"ifma", BUILD(ifma, IFMA_FEATURES)},
+    {"fma", BUILD(fma_vaes, FMA_FEATURES | NEEDS(VAES))},
+    {"fma", BUILD(fma_xmm, FMA_FEATURES)},
+    {"mulx", BUILD(mulx, MULX_FEATURES)},
+    {NULL, NULL, NULL, 0, NULL, NULL, RR_KEY_RSA},
 };
 
 struct cpuid_leaf {
@@ -124,6 +130,19 @@ const struct rr_engine *rr_engine_named(const char *name)
             found = engine;
     }
     return found;
+}
+
+const struct rr_engine *rr_engine_for_key(const struct rr_engine *chosen, const struct rr_key *key)
+{
+    const struct rr_key_type *type = rr_key_type_of(key);
+    const struct rr_engine *engine;
+
+    if (!type || key->type == chosen->key_type)
+        return chosen;
+    engine = type->engines;
+    while (engine[1].name && engine->needed_features & ~chosen->needed_features)
+        engine++;
+    return engine;
 }
 
 const struct rr_engine *rr_engine_best(void)

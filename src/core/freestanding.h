@@ -23,6 +23,21 @@ static inline void rr_wipe(void *bytes, size_t size)
     __asm__ volatile("" : : "r"(bytes) : "memory");
 }
 
+/* Reads every byte, since an output may be a plaintext. `size` is a multiple of 8. */
+static inline bool rr_are_equal(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    uint64_t difference = 0;
+
+    for (size_t at = 0; at < size; at += sizeof(difference)) {
+        uint64_t word_a, word_b;
+
+        memcpy(&word_a, a + at, sizeof(word_a));
+        memcpy(&word_b, b + at, sizeof(word_b));
+        difference |= word_a ^ word_b;
+    }
+    return difference == 0;
+}
+
 /* Converts between big-endian and little-endian. The buffers must not overlap. */
 static inline void rr_copy_reversed(uint8_t *to, const uint8_t *from, size_t size)
 {

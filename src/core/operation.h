@@ -7,13 +7,14 @@
 
 enum rr_status {
     RR_OK,
-    RR_ERR_RANGE,       /* the input is not below n */
+    RR_ERR_RANGE,       /* the input is outside the operation's domain */
     RR_ERR_NO_KEY,      /* the master key is gone, or is another vault's */
     RR_ERR_TAG,         /* the key was altered */
     RR_ERR_FAULT,       /* every attempt failed a check */
     RR_ERR_BUSY,        /* one step was abandoned RR_MAX_RESTARTS times in a row */
     RR_ERR_INTERRUPTED, /* the backend asked to stop */
     RR_ERR_RANDOM,      /* the backend has no nonce to give */
+    RR_ERR_REQUEST,     /* the key has no such operation, or a length is wrong */
 };
 
 enum {
@@ -21,13 +22,14 @@ enum {
     RR_MAX_ATTEMPTS = 2,
 };
 
-/* One private operation: output = input^d mod n. Nothing is written unless it succeeds. */
+/* One private operation. Nothing is written unless it succeeds. */
 struct rr_request {
     const struct rr_key *key;
-    const uint8_t *input; /* big-endian, rr_key_modulus_bytes(key) long */
-    uint8_t *output;      /* likewise; may be the same buffer */
-    /* NULL, or receives implicit rejection's per-message key, HMAC-SHA-256(SHA-256(d), input). */
-    uint8_t *rejection_key;
+    enum rr_operation operation;
+    const uint8_t *input;
+    size_t input_size;
+    uint8_t *output;    /* may be the same buffer as the input */
+    size_t output_size; /* exactly what the operation gives */
 };
 
 /* What brackets a step. A backend may embed this in a structure of its own. */

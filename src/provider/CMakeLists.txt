@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(regrsa_provider MODULE ${sources})
 target_compile_definitions(regrsa_provider PRIVATE _GNU_SOURCE)
 target_link_libraries(regrsa_provider

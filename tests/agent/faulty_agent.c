@@ -31,7 +31,7 @@ static enum rr_outcome run_step(const struct rr_runner *runner, const struct rr_
 enum rr_status __wrap_rr_private(const struct rr_runner *runner, struct rr_work *work,
                                  const struct rr_request *request)
 {
-    const uint8_t last = request->input[rr_key_modulus_bytes(request->key) - 1];
+    const uint8_t last = request->input[request->input_size - 1];
     int faults = last <= RR_MAX_ATTEMPTS ? last : 0;
     struct saboteur saboteur = {*runner, runner, &faults};
 

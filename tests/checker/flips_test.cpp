@@ -123,9 +123,9 @@ public:
 
     void report(const char *kind)
     {
-        std::cout << 16 * panel.front().subject.key()->prime_bytes << " bits, " << kind << ": "
-                  << tally[Effect::RightAnswer] << " right, " << tally[Effect::Error] << " errors, "
-                  << tally[Effect::Crash] << " crashes" << std::endl;
+        std::cout << 16 * rr_rsa(panel.front().subject.key())->prime_bytes << " bits, " << kind
+                  << ": " << tally[Effect::RightAnswer] << " right, " << tally[Effect::Error]
+                  << " errors, " << tally[Effect::Crash] << " crashes" << std::endl;
         EXPECT_GT(tally[Effect::Error], 0U);
         tally.clear();
     }
@@ -174,18 +174,18 @@ private:
                 FIELD(master_key),
                 FIELD(job),
                 FIELD(passed_checks),
-                FIELD(rejection_blocks),
+                FIELD(message_blocks),
                 FIELD(step),
                 FIELD(check_value),
                 FIELD(nonce),
                 FIELD(engine_variables),
-                FIELD(prime_bytes),
+                FIELD(size_class),
                 FIELD(seed),
                 range(offsetof(rr_work, input), size),
                 range(offsetof(rr_work, input) + size, sizeof(rr_work::input) - size),
                 range(offsetof(rr_work, output), size),
-                range(offsetof(rr_work, rejection_message), size),
-                FIELD(rejection_key),
+                range(offsetof(rr_work, message), size),
+                FIELD(second_output),
                 range(offsetof(rr_work, sealed_result), size),
                 range(offsetof(rr_work, key), subject.sealed_key.size())};
 #undef FIELD
@@ -228,7 +228,7 @@ TEST_P(InterpretedFlips, TellSecretsApartWithoutTheComparisons)
     Flips flips(engine, class_bits[0]);
     const size_t k = class_bits[0] / 8;
     const size_t qinv =
-        offsetof(rr_work, key) + RR_KEY_PUBLIC_BYTES(k) + RR_D_HASH_BYTES + RR_SECRET_QINV * k;
+        offsetof(rr_work, key) + RR_RSA_PUBLIC_BYTES(k) + RR_D_HASH_BYTES + RR_SECRET_QINV * k;
     uint32_t recombine = 0;
 
     for (Panellist &panellist : flips.panel)

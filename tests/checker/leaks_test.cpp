@@ -26,7 +26,7 @@ bool is_worth_tracing(const rr_engine &engine, const Step &step)
     };
 
     return is_full_run() || std::string_view(engine.name) != "fma" ||
-           step.key->prime_bytes == class_bits[0] / 8 || step.number == 0 ||
+           rr_rsa(step.key)->prime_bytes == class_bits[0] / 8 || step.number == 0 ||
            std::string_view(phase(step.number)->name) != "power" ||
            phase(step.number - 1) != phase(step.number + 1);
 }
@@ -164,7 +164,7 @@ private:
 
 void report(const Subject &subject, const Statistics &statistics)
 {
-    std::cout << subject.key()->modulus_bits << " bits, interpreted: " << statistics.steps
+    std::cout << rr_rsa(subject.key())->modulus_bits << " bits, interpreted: " << statistics.steps
               << " steps, " << statistics.instructions << " instructions, "
               << statistics.longest_step << " in the longest step; a GPR holds a secret during "
               << statistics.with_secret_gpr << ", at most " << statistics.longest_secret_gpr_run

@@ -42,8 +42,7 @@ Bytes seal(const EVP_PKEY *clear, const MasterKey &master_key)
     };
 
     support::require(rr_confine(run_sealing, &sealing) == REGRSA_OK, "seal the key");
-    return {sealing.sealed.content,
-            sealing.sealed.content + RR_KEY_BYTES(sealing.sealed.sealed.prime_bytes)};
+    return {sealing.sealed.content, sealing.sealed.content + rr_key_bytes(&sealing.sealed.sealed)};
 }
 
 } // namespace
@@ -107,10 +106,12 @@ rr_status Subject::run(const Runner &runner, bool with_rejection_key)
     Bytes bytes = c.bytes(size());
 
     work = {};
-    rejection_output.assign(RR_REJECTION_KEY_BYTES, 0);
-    const rr_request request{key(), bytes.data(), bytes.data(),
-                             with_rejection_key ? rejection_output.data() : nullptr};
+    bytes.resize(size() + RR_REJECTION_KEY_BYTES);
+    const rr_request request =
+        rr_rsa_request(key(), bytes.data(), bytes.data(), with_rejection_key);
     const rr_status status = rr_private(&runner, &work, &request);
+    rejection_output.assign(bytes.end() - RR_REJECTION_KEY_BYTES, bytes.end());
+    bytes.resize(size());
     output = Number::from_bytes(bytes);
     return status;
 }

@@ -46,7 +46,7 @@ public:
     Bytes rejection_output;
 
     const rr_key *key() const { return reinterpret_cast<const rr_key *>(sealed_key.data()); }
-    size_t result_bytes() const { return 2 * size_t{key()->prime_bytes}; }
+    size_t result_bytes() const { return 2 * size_t{rr_rsa(key())->prime_bytes}; }
     Bytes rejection_key() const;
     std::vector<Bytes> secrets() const;
 

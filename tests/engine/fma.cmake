@@ -1,5 +1,5 @@
 # The probe again, with a carry look-ahead that does not look past the next lane.
-regrsa_add_assembly(fma_planted_probe fma/probe.asm)
+regrsa_add_assembly(fma_planted_probe rsa/fma/probe.asm)
 target_compile_options(fma_planted_probe PRIVATE -DRR_PLANT_SHORT_LOOK_AHEAD --prefix planted_)
 
 regrsa_add_gtest(fma_test fma_routines_test.cpp fma_operation_test.cpp)

@@ -34,8 +34,8 @@ unsigned int ifmas_executed(int key_bits)
         }
         return static_cast<rr_outcome>(machine.registers[RAX].d[0]);
     });
-    const rr_request request{reinterpret_cast<const rr_key *>(sealed.data()), block, block,
-                             nullptr};
+    const rr_request request =
+        rr_rsa_request(reinterpret_cast<const rr_key *>(sealed.data()), block, block, false);
     EXPECT_EQ(rr_private(&runner, work.get(), &request), RR_OK);
     return ifmas;
 }

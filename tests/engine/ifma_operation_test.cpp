@@ -72,8 +72,14 @@ protected:
         });
 
         output.assign(key.size(), 0);
-        const rr_request request{header(), input.data(), output.data(), rejection_key.data()};
-        return rr_private(&runner, work.get(), &request);
+        Bytes both = output;
+
+        both.insert(both.end(), rejection_key.begin(), rejection_key.end());
+        const rr_request request = rr_rsa_request(header(), both.data(), input.data(), true);
+        const rr_status status = rr_private(&runner, work.get(), &request);
+        output.assign(both.begin(), both.end() - RR_REJECTION_KEY_BYTES);
+        rejection_key.assign(both.end() - RR_REJECTION_KEY_BYTES, both.end());
+        return status;
     }
 
     Bytes expected_rejection_key(const Bytes &input) const
@@ -90,7 +96,7 @@ protected:
     // Has the check meet `forged` in place of m. CTR lets a test do that without the key.
     rr_status run_with_forged_result(const Number &m, const Number &forged)
     {
-        const size_t size = 2 * size_t{header()->prime_bytes};
+        const size_t size = 2 * size_t{rr_rsa(header())->prime_bytes};
         const Bytes before = m.bytes(size);
         const Bytes after = forged.bytes(size);
         Bytes last_seen(work->sealed_result, work->sealed_result + size);

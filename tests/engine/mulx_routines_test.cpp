@@ -6,8 +6,9 @@
 #include <gtest/gtest.h>
 
 extern "C" {
-#include "asm/probe.h"
+#include "asm/rsa/probe.h"
 #include "core/engine.h"
+#include "core/rsa/phases.h"
 }
 
 namespace

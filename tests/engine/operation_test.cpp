@@ -10,7 +10,7 @@
 #include <gtest/gtest.h>
 
 extern "C" {
-#include "core/operation.h"
+#include "core/rsa/request.h"
 }
 
 namespace
@@ -52,7 +52,8 @@ protected:
 
     rr_status run()
     {
-        const rr_request request{&key.header, input.data(), output.data(), nullptr};
+        const rr_request request = rr_rsa_request(reinterpret_cast<const rr_key *>(&key),
+                                                  output.data(), input.data(), false);
         return rr_private(&runner, work.get(), &request);
     }
 
@@ -65,7 +66,7 @@ protected:
 
     static constexpr uint8_t kUntouched = 0xee;
     struct {
-        rr_key header;
+        rr_rsa_key header;
         Number n;
     } key{};
     ScriptedRunner runner{};
@@ -161,6 +162,22 @@ TEST_F(Operation, WipesAllOfTheWorkAfterEveryAttempt)
 TEST_F(Operation, RefusesAKeyThatClaimsToBeTooLong)
 {
     key.header.modulus_bits ^= 1 << 13;
+    expect_refusal(RR_ERR_TAG);
+}
+
+TEST_F(Operation, RefusesAWrongLengthOperationOrType)
+{
+    auto *sealed = reinterpret_cast<rr_key *>(&key);
+    const rr_request right = rr_rsa_request(sealed, output.data(), input.data(), false);
+    std::array<rr_request, 4> wrong{right, right, right, right};
+
+    wrong[0].input_size--;
+    wrong[1].output_size++;
+    wrong[2].operation = RR_RSA_PRIVATE_WITH_REJECTION_KEY;
+    wrong[3].operation = static_cast<rr_operation>(RR_JOB_AUTHENTICATE);
+    for (const rr_request &request : wrong)
+        EXPECT_EQ(rr_private(&runner, work.get(), &request), RR_ERR_REQUEST);
+    sealed->type = RR_KEY_TYPES;
     expect_refusal(RR_ERR_TAG);
 }
 

@@ -5,7 +5,7 @@
 #include "known_answer.h"
 
 extern "C" {
-#include "core/sealed_key.h"
+#include "core/rsa/key.h"
 }
 
 #include <cerrno>

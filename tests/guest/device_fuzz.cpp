@@ -138,7 +138,7 @@ private:
             return;
         }
         arena->master_key[below(sizeof arena->master_key)] ^= 1;
-        arena->key[below(below(2) ? sizeof(rr_key) : sizeof arena->key)] ^= 1 << below(8);
+        arena->key[below(below(2) ? sizeof(rr_rsa_key) : sizeof arena->key)] ^= 1 << below(8);
     }
 
     const std::array<Kind, 11> kinds{{

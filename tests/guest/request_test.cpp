@@ -24,8 +24,8 @@ constexpr uint64_t UNMAPPED = 8, KERNEL_ADDRESS = 0xffffffff81000000;
 /* The known key with a wrong dp under a right tag, so that every result fails its check. */
 std::vector<uint8_t> key_with_wrong_exponent()
 {
-    constexpr int PRIME_BYTES = NUMBER_SIZE / 2, PUBLIC_BYTES = RR_KEY_PUBLIC_BYTES(PRIME_BYTES),
-                  SECRET_BYTES = RR_KEY_SECRET_BYTES(PRIME_BYTES);
+    constexpr int PRIME_BYTES = NUMBER_SIZE / 2, PUBLIC_BYTES = RR_RSA_PUBLIC_BYTES(PRIME_BYTES),
+                  SECRET_BYTES = RR_RSA_SECRET_BYTES(PRIME_BYTES);
     std::vector<uint8_t> key(std::begin(known_sealed_key), std::end(known_sealed_key));
     uint8_t *const secrets = &key[PUBLIC_BYTES];
     const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> owner(

@@ -4,7 +4,7 @@
 #include "support/engine_test.h"
 
 extern "C" {
-#include "lib/keys/vault_file.h"
+#include "lib/vault/vault_file.h"
 }
 
 using namespace support;

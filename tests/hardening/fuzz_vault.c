@@ -3,8 +3,8 @@
 #include "fuzz.h"
 
 #include "lib/base/crypto.h"
-#include "lib/keys/armour.h"
-#include "lib/keys/vault_file.h"
+#include "lib/pem/armour.h"
+#include "lib/vault/vault_file.h"
 
 static void parse(const uint8_t *text, size_t size)
 {

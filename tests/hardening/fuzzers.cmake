@@ -2,20 +2,24 @@
 # call comes from the static library.
 set(fuzz_targets fuzz_agent_request fuzz_planted fuzz_sealed_key fuzz_unpadding fuzz_vault)
 set(parsers agent/answer agent/custody agent/record agent/reply agent/request agent/tally
-            lib/keys/serving core/sealed_key lib/keys/armour lib/keys/encode lib/keys/public_key lib/keys/vault_file
-    lib/rsa/pad lib/rsa/unpad)
+            lib/key/serving core/sealed_key core/rsa/key lib/pem/armour lib/key/encode lib/key/public_key lib/vault/vault_file
+    lib/rsa/public_key lib/rsa/serving lib/rsa/pad lib/rsa/unpad)
 
 find_program(REGRSA_CLANG clang)
 if(REGRSA_CLANG)
   set(clang ${REGRSA_CLANG} -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
       -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
       -idirafter ${OPENSSL_INCLUDE_DIR})
-  list(TRANSFORM parsers REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1.c" OUTPUT_VARIABLE sources)
-  list(TRANSFORM parsers REPLACE ".*/(.+)" "\\1.o" OUTPUT_VARIABLE objects)
-  add_custom_command(OUTPUT ${objects} COMMAND ${clang} -c ${sources} DEPENDS regrsa_static ${sources})
+  foreach(parser ${parsers})
+    string(REPLACE / _ object ${parser}.o)
+    set(source ${PROJECT_SOURCE_DIR}/src/${parser}.c)
+    add_custom_command(OUTPUT ${object} COMMAND ${clang} -c ${source} -o ${object} -MD -MF ${object}.d
+                       DEPENDS ${source} DEPFILE ${object}.d)
+    list(APPEND objects ${object})
+  endforeach()
   foreach(fuzzer ${fuzz_targets})
     set(source ${CMAKE_CURRENT_SOURCE_DIR}/${fuzzer}.c)
-    add_custom_command(OUTPUT ${fuzzer} DEPENDS ${source} fuzz.h ${objects}
+    add_custom_command(OUTPUT ${fuzzer} DEPENDS ${source} fuzz.h ${objects} regrsa_static
       COMMAND ${clang} -o ${fuzzer} ${source} ${objects} $<TARGET_FILE:regrsa_static>
               ${OPENSSL_CRYPTO_LIBRARY} ${REGRSA_ARGON2_LIBRARY})
   endforeach()

@@ -3,8 +3,8 @@
  * Decrypts through a backend whose results Valgrind believes to be undefined, so that it reports
  * any branch or address that depends on them. Usage: valgrind taint CASE
  */
-#include "lib/keys/key.h"
 #include "lib/rsa/padding.h"
+#include "lib/rsa/private.h"
 
 #include <stdlib.h>
 #include <valgrind/memcheck.h>
@@ -26,9 +26,7 @@ static bool is_secret(const void *byte)
 static regrsa_status give_secrets(void *state, const struct rr_request *request)
 {
     (void)state;
-    make_secret(request->output, rr_key_modulus_bytes(request->key));
-    if (request->rejection_key)
-        make_secret(request->rejection_key, RR_REJECTION_KEY_BYTES);
+    make_secret(request->output, request->output_size);
     return REGRSA_OK;
 }
 
@@ -54,8 +52,7 @@ static bool explicit_rejection(const regrsa_key *key, size_t size)
 {
     struct rr_unpadded found;
 
-    return rr_key_run(key, (struct rr_request){.input = ciphertext, .output = block}) ==
-               REGRSA_OK &&
+    return rr_rsa_private(key, block, ciphertext, false) == REGRSA_OK &&
            rr_unpad_pkcs1(&found, block, size, NULL) == REGRSA_OK && is_secret(&found.valid);
 }
 
@@ -66,8 +63,7 @@ static bool oaep(const regrsa_key *key, size_t size)
 
     for (regrsa_hash hash = REGRSA_HASH_SHA1; ok && hash <= REGRSA_HASH_SHA3_512; hash++) {
         ok = size < rr_oaep_overhead(hash) ||
-             (rr_key_run(key, (struct rr_request){.input = ciphertext, .output = block}) ==
-                  REGRSA_OK &&
+             (rr_rsa_private(key, block, ciphertext, false) == REGRSA_OK &&
               rr_unpad_oaep(&found, block, size, (struct rr_bytes){"label", 5},
                             (struct rr_hashes){hash, hash}) == REGRSA_OK &&
               is_secret(&found.valid));
@@ -85,7 +81,7 @@ static bool planted_branch(const regrsa_key *key, size_t size)
 {
     volatile size_t separator = 2;
 
-    if (rr_key_run(key, (struct rr_request){.input = ciphertext, .output = block}) != REGRSA_OK)
+    if (rr_rsa_private(key, block, ciphertext, false) != REGRSA_OK)
         return false;
     while (separator < size && block[separator] != 0)
         separator++;
@@ -117,7 +113,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "planted-address") == 0)
         check = planted_address;
     for (size_t i = 0; i < sizeof(moduli) / sizeof(*moduli); i++) {
-        key.public_half.sealed.modulus_bits = moduli[i];
+        ((struct rr_rsa_key *)&key.public_half.sealed)->modulus_bits = moduli[i];
         if (!check(&key, regrsa_key_size(&key)))
             return 2;
     }

@@ -53,13 +53,13 @@ class Layout(CopyOfTree):
         calls = ("argon2id_hash_raw", "d2i_PrivateKey", "PKCS12_parse", "EVP_PKEY_generate")
         text = "".join(f"{call}(x);\n" for call in calls)
         (self.root / "src/lib/plaintext/keyfile/a.h").write_text(text)
-        (self.root / "src/lib/keys/a.h").write_text(f'/* {text} */ "{calls[1]}(x)"')
+        (self.root / "src/lib/key/a.h").write_text(f'/* {text} */ "{calls[1]}(x)"')
         self.assertEqual(self.complaints(), "")
 
-        (self.root / "src/lib/keys/a.h").write_text(text)
+        (self.root / "src/lib/key/a.h").write_text(text)
         complaints = self.complaints()
         for call in calls:
-            self.assertIn(f"src/lib/keys/a.h: only src/lib/plaintext may use {call}", complaints)
+            self.assertIn(f"src/lib/key/a.h: only src/lib/plaintext may use {call}", complaints)
 
     def test_a_folder_has_at_most_16_c_files(self):
         folder = self.root / "src/lib/crowded"
@@ -74,12 +74,12 @@ class Layout(CopyOfTree):
 class Mirror(CopyOfTree):
     def compile_assertions(self):
         nasm = (os.environ["RR_NASM"], "-fbin", "-Iasm/", "-ocheck.c")
-        self.assertEqual(self.run_in_copy(*nasm, "asm/common/layout_check.asm").returncode, 0)
+        self.assertEqual(self.run_in_copy(*nasm, "asm/layout_check.asm").returncode, 0)
         return self.run_in_copy(os.environ["RR_CC"], "-fsyntax-only", "-Isrc", "check.c")
 
     def test_a_field_or_constant_that_disagrees_fails_the_build(self):
         self.assertEqual(self.compile_assertions().returncode, 0)
-        header = self.root / "src/core/sealed_key.h"
+        header = self.root / "src/core/rsa/key.h"
         original = header.read_text()
         for before, after in (
             ("uint16_t modulus_bits;", "uint8_t modulus_bits, spare;"),

@@ -4,6 +4,7 @@
 #include "system_calls.h"
 
 extern "C" {
+#include "core/rsa/request.h"
 #include "lib/backend/process.h"
 }
 
@@ -98,7 +99,7 @@ public:
     regrsa_info info{};
 
 private:
-    const rr_engine engine{"spy", look_about, nullptr, 0, nullptr, nullptr};
+    const rr_engine engine{"spy", look_about, nullptr, 0, nullptr, nullptr, RR_KEY_RSA};
     const Bytes key = Random(1).bytes(RR_MASTER_KEY_BYTES);
     void *state = nullptr;
 };
@@ -110,7 +111,7 @@ TEST(ProcessBackend, CountsAFaultThatTheSecondAttemptHides)
         memcpy(RR_TWIN(work, output), work->output, sizeof(work->output));
         return std::exchange(has_failed, true) ? RR_DONE : RR_FAULT;
     };
-    const rr_engine engine{"flaky", fail_once, nullptr, 0, nullptr, nullptr};
+    const rr_engine engine{"flaky", fail_once, nullptr, 0, nullptr, nullptr, RR_KEY_RSA};
     const TestVault vault;
     const Bytes sealed = dearmour(vault.seal(seeded_key(1024)));
     const Bytes master_key = vault.master_key();
@@ -120,8 +121,8 @@ TEST(ProcessBackend, CountsAFaultThatTheSecondAttemptHides)
     void *state = nullptr;
 
     check(rr_process_open(&state, &engine, &master));
-    const rr_request request{reinterpret_cast<const rr_key *>(sealed.data()), block, block,
-                             nullptr};
+    const rr_request request =
+        rr_rsa_request(reinterpret_cast<const rr_key *>(sealed.data()), block, block, false);
     check(rr_process_backend.run(state, &request));
     check(rr_process_backend.describe(state, &info));
     rr_process_backend.close(state);
@@ -140,8 +141,8 @@ TEST(ProcessBackend, EightFaultsTakeTheMasterKeyFromThisProcessAlone)
     const Bytes master_key = Random(1).bytes(RR_MASTER_KEY_BYTES);
     const rr_master master{master_key.data(), {}, {}};
     uint8_t block[RR_MAX_MODULUS_BYTES] = {};
-    const rr_request request{reinterpret_cast<const rr_key *>(sealed.data()), block, block,
-                             nullptr};
+    const rr_request request =
+        rr_rsa_request(reinterpret_cast<const rr_key *>(sealed.data()), block, block, false);
     const rr_key any{};
     void *state = nullptr;
 

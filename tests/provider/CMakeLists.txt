@@ -6,7 +6,7 @@ get_target_property(sources regrsa_provider SOURCES)
 add_library(provider_sanitized MODULE ${sources})
 target_compile_definitions(provider_sanitized PRIVATE _GNU_SOURCE)
 target_compile_options(provider_sanitized PRIVATE ${sanitizers})
-target_link_libraries(provider_sanitized PRIVATE regrsa OpenSSL::Crypto ${sanitizers})
+target_link_libraries(provider_sanitized PRIVATE regrsa_internal OpenSSL::Crypto ${sanitizers})
 
 add_executable(provider_api_test
                site.cpp loading_test.cpp signature_test.cpp cipher_test.cpp lifecycle_test.cpp

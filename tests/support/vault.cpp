@@ -91,12 +91,14 @@ Bytes TestVault::import(const Bytes &key_file) const
 
 Bytes TestVault::master_key() const
 {
-    rr_vault_file file{};
-    rr_master master{};
+    const rr_master_source source{rr_master_source::RR_FROM_VAULT, config.get(), nullptr, 0};
+    const auto copy = [](void *key, const rr_master *master) {
+        memcpy(key, master->key, RR_MASTER_KEY_BYTES);
+        return REGRSA_OK;
+    };
     Bytes key(RR_MASTER_KEY_BYTES);
 
-    check(rr_vault_file_read(&file, config.get()));
-    check(rr_vault_file_unwrap(&file, &master, key.data(), config.get()));
+    check(rr_with_master_key(&source, copy, key.data()));
     return key;
 }
 

@@ -3,40 +3,19 @@
 #include "cli/io/output.h"
 #include "cli/io/report.h"
 #include "cli/io/sealing.h"
-
-#include <stdio.h>
-#include <unistd.h>
-
-enum { DEFAULT_BITS = 2048, CALLS_PER_REDRAW = 8 };
-
-static int show_progress(void *user, unsigned int primes_found)
-{
-    static const char spinner[] = "|/-\\";
-    unsigned int *calls = user;
-
-    if (*calls % CALLS_PER_REDRAW == 0) {
-        (void)fprintf(stderr, "\rSearching for primes: %u of 2 found %c", primes_found,
-                      spinner[*calls / CALLS_PER_REDRAW % (sizeof spinner - 1)]);
-        (void)fflush(stderr);
-    }
-    ++*calls;
-    return 0;
-}
+#include "cli/rsa/new_key.h"
 
 static enum rr_exit run(const struct rr_call *call)
 {
     uint8_t sealed[REGRSA_MAX_ENCODED_SIZE];
-    unsigned int bits = DEFAULT_BITS, calls = 0;
+    unsigned int bits = RR_RSA_DEFAULT_BITS;
     size_t size = 0;
 
     if (!rr_option_bits(call, &bits))
         return RR_EXIT_USAGE;
     if (!rr_output_check(call, NULL))
         return RR_EXIT_FAILURE;
-    regrsa_status status = regrsa_keygen(call->config, sealed, sizeof sealed, &size, bits,
-                                         isatty(STDERR_FILENO) ? show_progress : NULL, &calls);
-    if (calls > 0)
-        (void)fprintf(stderr, "\r%40s\r", "");
+    const regrsa_status status = rr_generate_rsa(call->config, sealed, &size, bits);
     return rr_exit_status(rr_check(status, "cannot generate a key") &&
                           rr_save_sealed_key(call, sealed, size));
 }

@@ -4,7 +4,7 @@
 #include "cli/io/key.h"
 #include "cli/io/output.h"
 #include "cli/io/report.h"
-#include "cli/scheme.h"
+#include "cli/rsa/scheme.h"
 
 static enum rr_exit sign_with(const struct rr_call *call, struct rr_named_key *key)
 {

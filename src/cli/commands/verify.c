@@ -5,7 +5,7 @@
 #include "cli/io/json.h"
 #include "cli/io/public_key.h"
 #include "cli/io/report.h"
-#include "cli/scheme.h"
+#include "cli/rsa/scheme.h"
 
 #include <openssl/core_names.h>
 #include <openssl/evp.h>

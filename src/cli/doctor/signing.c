@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* The doctor's trial signatures. They use PSS, which every kind of key allows. */
+#include "cli/rsa/new_key.h"
 #include "doctor.h"
 
 #include "cli/io/passphrase.h"
@@ -9,8 +10,6 @@
 #include <openssl/rsa.h>
 
 #include <string.h>
-
-enum { THROWAWAY_BITS = 2048 };
 
 struct trial {
     struct rr_examination *exam;
@@ -152,7 +151,7 @@ void rr_examine_signing(struct rr_examination *exam, const struct rr_contents *k
 
     if (status == REGRSA_OK && !key_file->data)
         status = regrsa_keygen(config, throwaway, sizeof throwaway, &trial.sealed.size,
-                               THROWAWAY_BITS, NULL, NULL);
+                               RR_RSA_DEFAULT_BITS, NULL, NULL);
     if (status == REGRSA_OK)
         status = sign_with_library(&trial);
     if (rr_passes(exam, "signing", status) && report_verification(&trial, "library") &&

@@ -2,10 +2,9 @@
 #include "sealing.h"
 
 #include "cli/arguments.h"
+#include "cli/rsa/new_key.h"
 #include "output.h"
 #include "report.h"
-
-enum { RECOMMENDED_BITS = 2048 };
 
 bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_t size)
 {
@@ -21,7 +20,6 @@ bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_
         return false;
     rr_note("sealed a %u-bit %s key in \"%s\"", bits, is_pss ? "RSA-PSS" : "RSA",
             rr_option(call, "output"));
-    if (bits < RECOMMENDED_BITS)
-        rr_note("warning: a key of fewer than %d bits is weak; replace it soon", RECOMMENDED_BITS);
+    rr_warn_if_rsa_is_weak(bits);
     return true;
 }

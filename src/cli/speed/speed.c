@@ -3,7 +3,8 @@
 #include "cli/io/json.h"
 #include "cli/io/key.h"
 #include "cli/io/report.h"
-#include "cli/scheme.h"
+#include "cli/rsa/new_key.h"
+#include "cli/rsa/scheme.h"
 #include "stopwatch.h"
 #include "throwaway.h"
 
@@ -13,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_BITS = 2048, DEFAULT_SECONDS = 3, MAX_SECONDS = 86400, ROUNDS = 15 };
+enum { DEFAULT_SECONDS = 3, MAX_SECONDS = 86400, ROUNDS = 15 };
 
 static const uint8_t digest[64] = {1, 2, 3};
 
@@ -188,7 +189,7 @@ static bool parse_subject(const struct rr_call *call, const char *key_path, unsi
 
 static enum rr_exit run(const struct rr_call *call)
 {
-    struct measurement m = {.bits = DEFAULT_BITS, .threads = 1, .seconds = DEFAULT_SECONDS};
+    struct measurement m = {.bits = RR_RSA_DEFAULT_BITS, .threads = 1, .seconds = DEFAULT_SECONDS};
     const char *key_path = rr_option(call, "key");
     regrsa_info info;
 

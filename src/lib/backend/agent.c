@@ -15,7 +15,7 @@ enum {
     ATTEMPTS = 3, /* every request may be repeated, so a restart of the agent need not fail it */
 };
 
-static_assert(sizeof(regrsa_agent_request) + RR_KEY_MAX_BYTES + RR_MAX_MODULUS_BYTES <=
+static_assert(sizeof(regrsa_agent_request) + RR_KEY_MAX_BYTES + RR_MAX_OPERAND_BYTES <=
                   REGRSA_AGENT_MAX_MESSAGE,
               "the largest request fits");
 
@@ -125,7 +125,7 @@ static regrsa_status exchange_and_hold(struct call *call)
     int attempts = ATTEMPTS;
 
     if (call->key)
-        call->header.sealed_size = (uint32_t)RR_KEY_BYTES(call->key->prime_bytes);
+        call->header.sealed_size = (uint32_t)rr_key_bytes(call->key);
     call->channel = rr_channel_take(call->channels);
     do
         status = exchange_once(call);
@@ -150,24 +150,23 @@ static regrsa_status check_key(void *state, const struct rr_key *key)
 
 static regrsa_status run_operation(void *state, const struct rr_request *request)
 {
-    const size_t size = rr_key_modulus_bytes(request->key);
-    const size_t extra = request->rejection_key ? RR_REJECTION_KEY_BYTES : 0;
+    static const regrsa_agent_request_type types[] = {
+        [RR_RSA_PRIVATE] = REGRSA_AGENT_PRIVATE,
+        [RR_RSA_PRIVATE_WITH_REJECTION_KEY] = REGRSA_AGENT_PRIVATE_WITH_REJECTION_KEY,
+    };
     struct call call = {
         .channels = state,
-        .header.type = extra ? REGRSA_AGENT_PRIVATE_WITH_REJECTION_KEY : REGRSA_AGENT_PRIVATE,
-        .header.input_size = (uint32_t)size,
+        .header.type = types[request->operation],
+        .header.input_size = (uint32_t)request->input_size,
         .key = request->key,
         .input = request->input,
     };
     regrsa_status status = exchange(&call);
 
-    if (status == REGRSA_OK && call.result_size != size + extra)
+    if (status == REGRSA_OK && call.result_size != request->output_size)
         status = fail_malformed(&call);
-    if (status == REGRSA_OK) {
-        memcpy(request->output, call.reply.result, size);
-        if (request->rejection_key)
-            memcpy(request->rejection_key, call.reply.result + size, extra);
-    }
+    if (status == REGRSA_OK)
+        memcpy(request->output, call.reply.result, request->output_size);
     rr_wipe(call.reply.result, call.result_size);
     return status;
 }
@@ -190,6 +189,25 @@ static regrsa_status describe(void *state, regrsa_info *info)
     return REGRSA_OK;
 }
 
+static regrsa_status unlock(void *state, const struct rr_master_source *source)
+{
+    struct call call = {.channels = state, .header.type = REGRSA_AGENT_UNLOCK};
+    regrsa_status status = exchange_and_hold(&call);
+
+    if (status == REGRSA_OK && call.channel) {
+        status = rr_master_key_send(call.channel->socket.fd, source);
+        if (status == REGRSA_OK)
+            status = receive_reply(&call, rr_deadline_in(REPLY_SECONDS));
+    }
+    discard_channel(&call);
+    return status;
+}
+
+static regrsa_status lock(void *state)
+{
+    return exchange(&(struct call){.channels = state, .header.type = REGRSA_AGENT_LOCK});
+}
+
 static void close_backend(void *state)
 {
     rr_channels_close(state);
@@ -200,6 +218,8 @@ const struct rr_backend rr_agent_backend = {
     .check_key = check_key,
     .run = run_operation,
     .describe = describe,
+    .unlock = unlock,
+    .lock = lock,
     .close = close_backend,
 };
 
@@ -218,25 +238,6 @@ regrsa_status rr_agent_open(void **state, const char *socket_path, regrsa_info *
     else
         close_backend(channels);
     return status;
-}
-
-regrsa_status rr_agent_unlock(void *state, const regrsa_config *config)
-{
-    struct call call = {.channels = state, .header.type = REGRSA_AGENT_UNLOCK};
-    regrsa_status status = exchange_and_hold(&call);
-
-    if (status == REGRSA_OK && call.channel) {
-        status = rr_master_key_send(call.channel->socket.fd, config);
-        if (status == REGRSA_OK)
-            status = receive_reply(&call, rr_deadline_in(REPLY_SECONDS));
-    }
-    discard_channel(&call);
-    return status;
-}
-
-regrsa_status rr_agent_lock(void *state)
-{
-    return exchange(&(struct call){.channels = state, .header.type = REGRSA_AGENT_LOCK});
 }
 
 regrsa_status rr_agent_key_counts(void *state, regrsa_key_counts *counts, size_t capacity,

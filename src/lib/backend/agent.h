@@ -12,11 +12,6 @@ extern const struct rr_backend rr_agent_backend;
 /* Succeeds if the agent answers, locked or not. Fills in an `info` that starts as zeros. */
 regrsa_status rr_agent_open(void **state, const char *socket_path, regrsa_info *info);
 
-/* Asks for the passphrase only once the agent has agreed to take the key. */
-regrsa_status rr_agent_unlock(void *state, const regrsa_config *config);
-
-regrsa_status rr_agent_lock(void *state);
-
 regrsa_status rr_agent_key_counts(void *state, regrsa_key_counts *counts, size_t capacity,
                                   size_t *count, uint32_t first);
 

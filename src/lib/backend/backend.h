@@ -7,20 +7,28 @@
 
 #include <regrsa.h>
 
+struct rr_master_source;
+
 /*
  * `state` is an open backend, which keeps nothing for a key. Threads share it without a lock, and
  * it keeps working in a forked child after setuid, even once the parent has closed its own copy.
- * `key` is well-formed and RR_KEY_BYTES(key->prime_bytes) long.
+ * `key` is well-formed.
  */
 struct rr_backend {
     /* Checks the vault id and the tag, unless the backend is locked. */
     regrsa_status (*check_key)(void *state, const struct rr_key *key);
 
-    /* As rr_private(), which refuses an input that is not below n. */
+    /* As rr_private(), which checks the request. */
     regrsa_status (*run)(void *state, const struct rr_request *request);
 
     /* Fills in an `info` that starts as zeros. */
     regrsa_status (*describe)(void *state, regrsa_info *info);
+
+    /* Gets the master key only once the backend can take it. */
+    regrsa_status (*unlock)(void *state, const struct rr_master_source *source);
+
+    /* NULL for the process backend, which is locked by closing it. */
+    regrsa_status (*lock)(void *state);
 
     void (*close)(void *state);
 };
@@ -44,13 +52,5 @@ regrsa_status rr_kernel_open(void **state);
 
 /* Applies the engine setting, "auto" included, to this open device. */
 regrsa_status rr_kernel_choose_engine(void *state, const char *wanted);
-
-/*
- * Runs with all signals blocked, on a stack that is wiped afterwards along with the registers, so
- * it may copy master->key into a local variable. The page of master->key may be memfd_secret's.
- */
-regrsa_status rr_kernel_unlock(void *state, const struct rr_master *master);
-
-regrsa_status rr_kernel_lock(void *state);
 
 #endif

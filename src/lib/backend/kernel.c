@@ -7,6 +7,8 @@
  */
 #include "backend.h"
 #include "lib/base/error.h"
+#include "lib/plaintext/master_key.h"
+#include "lib/private/machine.h"
 #include "lib/settings/config.h"
 
 #include <errno.h>
@@ -100,27 +102,31 @@ static regrsa_status check_key(void *state, const struct rr_key *key)
 {
     struct regrsa_ioc_load load = {
         .sealed = (uintptr_t)key,
-        .sealed_size = (uint32_t)RR_KEY_BYTES(key->prime_bytes),
+        .sealed_size = (uint32_t)rr_key_bytes(key),
         .flags = REGRSA_IOC_LOAD_CHECK_ONLY,
     };
 
     return report_key_error(state, key, call_device(state, REGRSA_IOC_LOAD, &load));
 }
 
+/* REGRSA_IOC_PRIVATE is the form of RSA's two operations. It takes the rejection key apart. */
 static regrsa_status run(void *state, const struct rr_request *request)
 {
     const struct rr_key *key = request->key;
+    const size_t size = request->input_size;
     struct regrsa_ioc_private operation = {
         .sealed = (uintptr_t)key,
-        .sealed_size = (uint32_t)RR_KEY_BYTES(key->prime_bytes),
+        .sealed_size = (uint32_t)rr_key_bytes(key),
         .input = (uintptr_t)request->input,
-        .input_size = (uint32_t)rr_key_modulus_bytes(key),
+        .input_size = (uint32_t)size,
         .output = (uintptr_t)request->output,
-        .output_size = (uint32_t)rr_key_modulus_bytes(key),
-        .rejection_key = (uintptr_t)request->rejection_key,
-        .rejection_key_size = request->rejection_key ? RR_REJECTION_KEY_BYTES : 0,
+        .output_size = (uint32_t)size,
     };
 
+    if (request->operation == RR_RSA_PRIVATE_WITH_REJECTION_KEY) {
+        operation.rejection_key = (uintptr_t)(request->output + size);
+        operation.rejection_key_size = REGRSA_IOC_REJECTION_KEY_SIZE;
+    }
     return report_key_error(state, key, call_device(state, REGRSA_IOC_PRIVATE, &operation));
 }
 
@@ -151,13 +157,6 @@ static void close_device(void *state)
     close(device->fd);
     free(device);
 }
-
-const struct rr_backend rr_kernel_backend = {
-    .check_key = check_key,
-    .run = run,
-    .describe = describe,
-    .close = close_device,
-};
 
 static regrsa_status report_open_error(void)
 {
@@ -279,19 +278,39 @@ static regrsa_status report_custody_error(int error)
     }
 }
 
-regrsa_status rr_kernel_unlock(void *state, const struct rr_master *master)
+static regrsa_status give_master_key(void *state, const struct rr_master *master)
 {
-    struct regrsa_ioc_unlock unlock = {
+    struct regrsa_ioc_unlock request = {
         .master_key = (uintptr_t)master->key,
         .master_key_size = RR_MASTER_KEY_BYTES,
     };
 
-    memcpy(unlock.vault_id, master->vault_id, sizeof(unlock.vault_id));
-    memcpy(unlock.check_value, master->check_value, sizeof(unlock.check_value));
-    return report_custody_error(call_device(state, REGRSA_IOC_UNLOCK, &unlock));
+    memcpy(request.vault_id, master->vault_id, sizeof(request.vault_id));
+    memcpy(request.check_value, master->check_value, sizeof(request.check_value));
+    return report_custody_error(call_device(state, REGRSA_IOC_UNLOCK, &request));
 }
 
-regrsa_status rr_kernel_lock(void *state)
+/* Only the caller knows which way the bytes that it lends, or a callback's, have come. */
+static regrsa_status unlock(void *state, const struct rr_master_source *source)
+{
+    const struct rr_passphrase_source passphrase =
+        rr_config_passphrase_source(source->config, REGRSA_PASSPHRASE_VAULT);
+
+    if (passphrase.file && !passphrase.bytes)
+        RR_TRY(regrsa_require_init_on_free(source->config, RR_FROM_FILE));
+    return rr_master_key_hand_over(source, give_master_key, state);
+}
+
+static regrsa_status lock(void *state)
 {
     return report_custody_error(call_device(state, REGRSA_IOC_LOCK, NULL));
 }
+
+const struct rr_backend rr_kernel_backend = {
+    .check_key = check_key,
+    .run = run,
+    .describe = describe,
+    .unlock = unlock,
+    .lock = lock,
+    .close = close_device,
+};

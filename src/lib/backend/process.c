@@ -6,6 +6,7 @@
 #include "lib/base/error.h"
 #include "lib/base/signals.h"
 #include "lib/plaintext/guarded_page.h"
+#include "lib/plaintext/master_key.h"
 #include "lib/settings/core_dumps.h"
 
 #include <stdatomic.h>
@@ -13,7 +14,7 @@
 #include <time.h>
 
 struct process {
-    struct rr_runner runner; /* first, so that run_step finds the rest */
+    struct rr_runner runner;
     const struct rr_engine *engine;
     struct rr_guarded_page page;
     uint8_t vault_id[RR_VAULT_ID_BYTES];
@@ -22,17 +23,30 @@ struct process {
     atomic_bool locked_by_faults;
 };
 
+/* One job's runner. Threads share a process, and the engine depends on the key. */
+struct job {
+    struct rr_runner runner; /* first, so that run_step finds the rest */
+    const struct process *process;
+    const struct rr_engine *engine;
+};
+
+static struct job job_for(const struct process *process, const struct rr_key *key)
+{
+    return (struct job){process->runner, process, rr_engine_for_key(process->engine, key)};
+}
+
 static enum rr_outcome run_step(const struct rr_runner *runner, const struct rr_key *key,
                                 struct rr_work *work, uint32_t step)
 {
-    const struct process *process = (const struct process *)runner;
+    const struct job *job = (const struct job *)runner;
+    const struct process *process = job->process;
 
     if (process->locked_by_faults)
         return RR_NO_KEY;
 
     const uint64_t mask = rr_block_signals();
     rr_guarded_page_enter(&process->page);
-    const enum rr_outcome outcome = process->engine->step(key, work, step);
+    const enum rr_outcome outcome = job->engine->step(key, work, step);
     rr_guarded_page_leave(&process->page);
     rr_set_signal_mask(mask);
     return outcome;
@@ -92,7 +106,8 @@ static regrsa_status check_key(void *state, const struct rr_key *key)
     if (!block)
         return rr_fail_memory();
 
-    const enum rr_status status = rr_authenticate(&process->runner, work_in(block), key);
+    const struct job job = job_for(process, key);
+    const enum rr_status status = rr_authenticate(&job.runner, work_in(block), key);
     free(block);
     return report(process, status);
 }
@@ -107,7 +122,8 @@ static regrsa_status run_operation(void *state, const struct rr_request *request
     if (!block)
         return rr_fail_memory();
 
-    const enum rr_status status = rr_private(&process->runner, work_in(block), request);
+    const struct job job = job_for(process, request->key);
+    const enum rr_status status = rr_private(&job.runner, work_in(block), request);
     free(block);
     RR_TRY(report(process, status));
     atomic_fetch_add_explicit(&process->operations, 1, memory_order_relaxed);
@@ -136,6 +152,22 @@ static regrsa_status describe(void *state, regrsa_info *info)
     return REGRSA_OK;
 }
 
+static regrsa_status take_master_key(void *state, const struct rr_master *master)
+{
+    struct process *process = state;
+
+    rr_guarded_page_fill(&process->page, master->key, RR_MASTER_KEY_BYTES);
+    process->runner.master_key = process->page.bytes;
+    memcpy(process->runner.check_value, master->check_value, RR_BLOCK_BYTES);
+    memcpy(process->vault_id, master->vault_id, RR_VAULT_ID_BYTES);
+    return REGRSA_OK;
+}
+
+static regrsa_status unlock(void *state, const struct rr_master_source *source)
+{
+    return rr_master_key_hand_over(source, take_master_key, state);
+}
+
 static void close_backend(void *state)
 {
     struct process *process = state;
@@ -148,19 +180,9 @@ const struct rr_backend rr_process_backend = {
     .check_key = check_key,
     .run = run_operation,
     .describe = describe,
+    .unlock = unlock,
     .close = close_backend,
 };
-
-regrsa_status rr_process_unlock(void *state, const struct rr_master *master)
-{
-    struct process *process = state;
-
-    rr_guarded_page_fill(&process->page, master->key, RR_MASTER_KEY_BYTES);
-    process->runner.master_key = process->page.bytes;
-    memcpy(process->runner.check_value, master->check_value, RR_BLOCK_BYTES);
-    memcpy(process->vault_id, master->vault_id, RR_VAULT_ID_BYTES);
-    return REGRSA_OK;
-}
 
 regrsa_status rr_process_open(void **state, const struct rr_engine *engine,
                               const struct rr_master *master)
@@ -181,5 +203,5 @@ regrsa_status rr_process_open(void **state, const struct rr_engine *engine,
     process->runner.observer = process;
     process->engine = engine;
     *state = process;
-    return master ? rr_process_unlock(process, master) : REGRSA_OK;
+    return master ? take_master_key(process, master) : REGRSA_OK;
 }

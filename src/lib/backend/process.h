@@ -8,11 +8,8 @@
 
 extern const struct rr_backend rr_process_backend;
 
-/* With a NULL `master` the backend is locked, and good only for describing and unlocking. */
+/* With a NULL `master` the backend is locked, and good only for describing and unlocking once. */
 regrsa_status rr_process_open(void **state, const struct rr_engine *engine,
                               const struct rr_master *master);
-
-/* Copies the master key into the guarded page, once; call this inside rr_confine(). */
-regrsa_status rr_process_unlock(void *state, const struct rr_master *master);
 
 #endif

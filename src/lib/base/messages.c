@@ -2,6 +2,7 @@
 /* The library's fixed phrases. */
 #include "error.h"
 #include "lib/backend/backend.h"
+#include "lib/rsa/public_key.h"
 
 #define PHRASE(table, index, otherwise)                                                            \
     ((size_t)(index) < sizeof(table) / sizeof(*(table)) ? (table)[index] : (otherwise))
@@ -66,7 +67,7 @@ regrsa_status rr_report(enum rr_status status)
     case RR_OK:
         return REGRSA_OK;
     case RR_ERR_RANGE:
-        return rr_fail(REGRSA_ERR_INPUT, "the input is not below the key's modulus");
+        return rr_fail(REGRSA_ERR_INPUT, RR_RSA_OUT_OF_RANGE);
     case RR_ERR_NO_KEY:
         return rr_fail_hint(REGRSA_ERR_LOCKED, "run \"regrsa unlock\"",
                             "the master key is not available: regrsa is locked");
@@ -78,6 +79,8 @@ regrsa_status rr_report(enum rr_status status)
                             "the operation was interrupted too often to finish");
     case RR_ERR_INTERRUPTED:
         return rr_fail(REGRSA_ERR_CANCELLED, "a signal ended the operation");
+    case RR_ERR_REQUEST:
+        return rr_fail(REGRSA_ERR_INPUT, "the key has no such operation, or a length is wrong");
     case RR_ERR_RANDOM:
         return rr_fail(REGRSA_ERR_SYSTEM, "the kernel gave no random bytes");
     default:

@@ -53,8 +53,6 @@ static void try_to_lock(uint8_t *stack)
 
 static regrsa_status run_on(uint8_t *stack, rr_confined_function *function, void *argument)
 {
-    void *const outer = callers_stack;
-
     /* A child that another thread forks would keep a copy that nothing wipes. */
     if (mprotect(stack, STACK_BYTES + SPARE_BYTES, PROT_READ | PROT_WRITE) != 0 ||
         madvise(stack, STACK_BYTES, MADV_DONTDUMP) != 0 ||
@@ -65,7 +63,7 @@ static regrsa_status run_on(uint8_t *stack, rr_confined_function *function, void
     ERR_set_mark();
     const regrsa_status status =
         rr_call_on_stack(argument, function, stack + STACK_BYTES, widest_vectors(), &callers_stack);
-    callers_stack = outer;
+    callers_stack = NULL;
     rr_wipe(stack, STACK_BYTES);
     wipe_signal_stack();
     ERR_pop_to_mark();
@@ -75,6 +73,9 @@ static regrsa_status run_on(uint8_t *stack, rr_confined_function *function, void
 regrsa_status rr_confine(rr_confined_function *function, void *argument)
 {
     RR_GUEST;
+
+    if (callers_stack)
+        return function(argument);
     RR_TRY(rr_crypto_start());
 
     uint8_t *area = mmap(NULL, AREA_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -14,7 +14,8 @@ typedef regrsa_status rr_confined_function(void *argument);
  *
  * Signals stay deliverable, since the function may prompt; their frames land on the wiped stack,
  * or on the thread's alternate signal stack, which is wiped too. Also calls rr_crypto_start(), and
- * drops what `function` added to libcrypto's error queue.
+ * drops what `function` added to libcrypto's error queue. A nested call shares the outer one's
+ * stack, and its wipe.
  */
 regrsa_status rr_confine(rr_confined_function *function, void *argument);
 

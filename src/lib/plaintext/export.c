@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "confine.h"
+#include "der_writer.h"
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/base/guest.h"
-#include "lib/keys/armour.h"
+#include "lib/pem/armour.h"
 #include "master_key.h"
 #include "passphrase.h"
 #include "seal.h"
@@ -23,32 +23,6 @@ struct exporting {
     size_t capacity;
     size_t *size;
 };
-
-/*
- * libcrypto's encoder frees a copy of the key without wiping it, so the DER is made here. It is
- * written backwards: each of these takes the start of what follows, and returns its own.
- */
-static uint8_t *prepend_header(uint8_t *start, const uint8_t *end, int tag)
-{
-    const int length = (int)(end - start);
-    uint8_t *header = start - (ASN1_object_size(0, length, tag) - length);
-    uint8_t *cursor = header;
-
-    ASN1_put_object(&cursor, tag == V_ASN1_SEQUENCE, length, tag, V_ASN1_UNIVERSAL);
-    return header;
-}
-
-static uint8_t *prepend_integer(uint8_t *end, const uint8_t *little_endian, size_t size)
-{
-    while (size > 0 && little_endian[size - 1] == 0)
-        size--;
-
-    uint8_t *start = end - size;
-    rr_copy_reversed(start, little_endian, size);
-    if (size == 0 || *start & 0x80)
-        *--start = 0;
-    return prepend_header(start, end, V_ASN1_INTEGER);
-}
 
 /* The public key's AlgorithmIdentifier, with any RSA-PSS restrictions, is the private key's too. */
 static regrsa_status prepend_algorithm(uint8_t **start, const regrsa_public_key *key)
@@ -73,22 +47,14 @@ static regrsa_status prepend_algorithm(uint8_t **start, const regrsa_public_key 
 static regrsa_status encode_pkcs8(uint8_t der[REGRSA_MAX_ENCODED_SIZE], size_t *size,
                                   const regrsa_public_key *key, const uint8_t *secrets)
 {
-    static const enum rr_secret last_first[] = {RR_SECRET_QINV, RR_SECRET_DQ, RR_SECRET_DP,
-                                                RR_SECRET_Q,    RR_SECRET_P,  RR_SECRET_D};
-    const struct rr_key *sealed = &key->sealed;
     const uint8_t version = 0;
     uint8_t *const end = der + REGRSA_MAX_ENCODED_SIZE;
-    uint8_t *start = end;
+    uint8_t *start =
+        rr_private_type_of(&key->sealed)->prepend_private_key(end, &key->sealed, secrets);
 
-    for (size_t i = 0; i < sizeof(last_first) / sizeof(*last_first); i++)
-        start = prepend_integer(start, secrets + rr_secret_offset(sealed, last_first[i]),
-                                rr_secret_bytes(sealed, last_first[i]));
-    start = prepend_integer(start, sealed->e, sizeof(sealed->e));
-    start = prepend_integer(start, rr_key_modulus(sealed), rr_key_modulus_bytes(sealed));
-    start = prepend_header(prepend_integer(start, &version, 1), end, V_ASN1_SEQUENCE);
-    start = prepend_header(start, end, V_ASN1_OCTET_STRING);
+    start = rr_prepend_header(start, end, V_ASN1_OCTET_STRING);
     RR_TRY(prepend_algorithm(&start, key));
-    start = prepend_header(prepend_integer(start, &version, 1), end, V_ASN1_SEQUENCE);
+    start = rr_prepend_header(rr_prepend_integer(start, &version, 1), end, V_ASN1_SEQUENCE);
     *size = (size_t)(end - start);
     memmove(der, start, *size);
     return REGRSA_OK;
@@ -116,17 +82,14 @@ static regrsa_status encrypt_in_place(uint8_t der[REGRSA_MAX_ENCODED_SIZE], size
     return length > 0 ? REGRSA_OK : rr_fail_libcrypto("encrypt the key");
 }
 
-static regrsa_status export_confined(void *argument)
+static regrsa_status export_key(void *argument, const struct rr_master *master)
 {
     const struct exporting *job = argument;
-    uint8_t master_key[RR_MASTER_KEY_BYTES];
-    struct rr_master master;
     uint8_t secrets[RR_MAX_SECRET_BYTES];
     uint8_t der[REGRSA_MAX_ENCODED_SIZE];
     size_t size = 0;
 
-    RR_TRY(rr_vault_file_unwrap(&job->vault, &master, master_key, job->config));
-    RR_TRY(rr_unseal(&job->key, secrets, &master));
+    RR_TRY(rr_unseal(&job->key, secrets, master));
     RR_TRY(encode_pkcs8(der, &size, &job->key, secrets));
     if (job->encrypt)
         RR_TRY(encrypt_in_place(der, &size, job->config));
@@ -154,5 +117,6 @@ regrsa_status regrsa_export(const regrsa_config *config, uint8_t *pem, size_t pe
     RR_TRY(rr_vault_file_read(&job.vault, config));
     if (memcmp(job.key.sealed.vault_id, job.vault.vault_id, RR_VAULT_ID_BYTES) != 0)
         return rr_report_wrong_vault(&job.key.sealed, job.vault.vault_id);
-    return rr_confine(export_confined, &job);
+    return rr_with_master_key(&(struct rr_master_source){.config = config, .vault = &job.vault},
+                              export_key, &job);
 }

@@ -1,32 +1,31 @@
-// SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The master key in a vault file, wrapped under a key that Argon2id derives from a passphrase. */
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The one way in which C code comes to hold a master key. */
 #ifndef RR_MASTER_KEY_H
 #define RR_MASTER_KEY_H
 
-#include "lib/keys/vault_file.h"
+#include "lib/vault/vault_file.h"
+
+struct rr_master_source {
+    enum {
+        RR_FROM_VAULT,   /* a slot of `vault`, which `config` gives the means to open */
+        RR_FROM_CHANNEL, /* a client's message on `channel`; see transfer.h */
+    } kind;
+    const regrsa_config *config;
+    const struct rr_vault_file *vault; /* NULL to read the file that `config` names */
+    int channel;
+};
+
+typedef regrsa_status rr_master_key_fn(void *argument, const struct rr_master *master);
 
 /*
- * Gets the passphrase, and unwraps the master key into `key`, at which `master` then points. Call
- * this inside rr_confine(), with `key` on the stack.
+ * Gets the master key, and runs `function` with it inside rr_confine(). Calls may be nested. The
+ * key is gone when this returns.
  */
-regrsa_status rr_vault_file_unwrap(const struct rr_vault_file *file, struct rr_master *master,
-                                   uint8_t key[RR_MASTER_KEY_BYTES], const regrsa_config *config);
+regrsa_status rr_with_master_key(const struct rr_master_source *source, rr_master_key_fn *function,
+                                 void *argument);
 
-/* Those below confine themselves. A `kdf_kib` is the new cost; the checksum is left to the caller.
- */
-
-/* Gives a file, whose header is filled in, a new id and a new master key. */
-regrsa_status rr_master_key_create(struct rr_vault_file *file, const regrsa_config *config);
-
-/* Wraps the file's master key under REGRSA_PASSPHRASE_NEW. */
-regrsa_status rr_master_key_rewrap(struct rr_vault_file *file, const regrsa_config *config,
-                                   uint32_t kdf_kib);
-
-/* Runs with all signals blocked, on a stack that is wiped afterwards along with the registers. */
-typedef regrsa_status rr_master_key_taker(void *state, const struct rr_master *master);
-
-/* Unwraps the master key of the vault that the settings name, for a backend to take. */
-regrsa_status rr_master_key_hand_over(const regrsa_config *config, rr_master_key_taker *take,
+/* The same for a backend that takes the key: no signal is handled until our copy is wiped. */
+regrsa_status rr_master_key_hand_over(const struct rr_master_source *source, rr_master_key_fn *take,
                                       void *state);
 
 #endif

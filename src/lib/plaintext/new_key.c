@@ -5,7 +5,7 @@
 #include "lib/backend/process.h"
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
-#include "lib/keys/armour.h"
+#include "lib/pem/armour.h"
 #include "lib/settings/config.h"
 #include "master_key.h"
 #include "seal.h"
@@ -22,19 +22,17 @@ struct sealing {
     regrsa_public_key result;
 };
 
-/* The engine checks the tag, and checks its result with e: success is proof that the key works. */
+/* The engine checks the tag and its own result, so success is proof that the key works. */
 static regrsa_status sign_once(const struct sealing *job, const struct rr_master *master)
 {
     const struct rr_key *sealed = &job->result.sealed;
-    uint8_t block[RR_MAX_MODULUS_BYTES] = {0};
+    uint8_t buffer[RR_MAX_OUTPUT_BYTES];
+    struct rr_request request;
     void *process;
 
-    if (rr_key_validate(sealed, RR_KEY_BYTES(sealed->prime_bytes)) != RR_KEY_WELL_FORMED)
-        return rr_fail(REGRSA_ERR_FORMAT, "the key's modulus or public exponent is invalid");
-    RR_TRY(rr_random(block + 1, rr_key_modulus_bytes(sealed) - 1));
+    RR_TRY(rr_private_type_of(sealed)->make_trial(&request, buffer, sealed));
     RR_TRY(rr_process_open(&process, job->engine, master));
 
-    const struct rr_request request = {.key = sealed, .input = block, .output = block};
     const regrsa_status status = rr_process_backend.run(process, &request);
     rr_process_backend.close(process);
     if (status == REGRSA_ERR_FAULT)
@@ -43,19 +41,28 @@ static regrsa_status sign_once(const struct sealing *job, const struct rr_master
     return status;
 }
 
+static regrsa_status obtain(struct sealing *job)
+{
+    return job->source.obtain(&job->clear, job->context.library, job->source.argument);
+}
+
+static regrsa_status seal(void *argument, const struct rr_master *master)
+{
+    struct sealing *job = argument;
+
+    if (!job->source.before_prompt)
+        RR_TRY(obtain(job));
+    RR_TRY(rr_seal(&job->result, job->clear, master));
+    return sign_once(job, master);
+}
+
 static regrsa_status obtain_and_seal(struct sealing *job)
 {
-    const struct rr_key_source *source = &job->source;
-    uint8_t master_key[RR_MASTER_KEY_BYTES];
-    struct rr_master master;
+    const struct rr_master_source source = {.config = job->config, .vault = &job->vault};
 
-    if (source->before_prompt)
-        RR_TRY(source->obtain(&job->clear, job->context.library, source->argument));
-    RR_TRY(rr_vault_file_unwrap(&job->vault, &master, master_key, job->config));
-    if (!source->before_prompt)
-        RR_TRY(source->obtain(&job->clear, job->context.library, source->argument));
-    RR_TRY(rr_seal(&job->result, job->clear, &master));
-    return sign_once(job, &master);
+    if (job->source.before_prompt)
+        RR_TRY(obtain(job));
+    return rr_with_master_key(&source, seal, job);
 }
 
 static regrsa_status seal_in_own_context(void *argument)
@@ -78,6 +85,6 @@ regrsa_status rr_seal_new_key(const regrsa_config *config, uint8_t *text, size_t
     RR_TRY(rr_config_engine(config, &job.engine));
     RR_TRY(rr_vault_file_read(&job.vault, config));
     RR_TRY(rr_confine(seal_in_own_context, &job));
-    return rr_armour(text, capacity, size, job.result.content,
-                     RR_KEY_BYTES(job.result.sealed.prime_bytes), REGRSA_SEALED_KEY_LABEL);
+    return rr_armour(text, capacity, size, job.result.content, rr_key_bytes(&job.result.sealed),
+                     REGRSA_SEALED_KEY_LABEL);
 }

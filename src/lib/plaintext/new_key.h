@@ -13,7 +13,7 @@ struct rr_key_source {
     /* Runs inside rr_confine(), and gives a key of `context`, which lasts for this one job. */
     regrsa_status (*obtain)(EVP_PKEY **key, OSSL_LIB_CTX *context, void *argument);
     void *argument;
-    /* A bad key file is refused before the vault's prompt; the wait for primes comes after it. */
+    /* A bad key file is refused before the vault's prompt; a slow generation comes after it. */
     bool before_prompt;
 };
 

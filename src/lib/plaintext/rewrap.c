@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Moves sealed keys from one vault to another, inside the bytes of their files. */
-#include "confine.h"
 #include "lib/base/error.h"
 #include "lib/base/guest.h"
 #include "lib/base/interruption.h"
-#include "lib/keys/armour.h"
+#include "lib/pem/armour.h"
 #include "master_key.h"
 #include "passphrase.h"
 #include "seal.h"
@@ -32,7 +31,7 @@ static regrsa_status visit_key(struct rewrapping *job, regrsa_public_key *key, b
     *moved = false;
     RR_TRY(rr_check_interruption());
     RR_TRY(rr_public_key_parse(key, content, size));
-    if (size != RR_KEY_BYTES(key->sealed.prime_bytes))
+    if (size != rr_key_bytes(&key->sealed))
         return rr_fail(REGRSA_ERR_FORMAT, "the sealed key is armoured twice");
     if (is_in(key, &job->new_vault))
         return REGRSA_OK;
@@ -91,23 +90,26 @@ static regrsa_status visit_files(struct rewrapping *job)
     return REGRSA_OK;
 }
 
-static regrsa_status rewrap_confined(void *argument)
+static regrsa_status move_keys(void *argument, const struct rr_master *new_master)
 {
     struct rewrapping *job = argument;
-    uint8_t old_key[RR_MASTER_KEY_BYTES], new_key[RR_MASTER_KEY_BYTES];
-    struct rr_master old_master, new_master;
+
+    job->new_master = new_master;
+    return visit_files(job);
+}
+
+static regrsa_status open_new_vault(void *argument, const struct rr_master *old_master)
+{
+    struct rewrapping second_pass = *(struct rewrapping *)argument;
+    const struct rr_master_source source = {.config = second_pass.new_config,
+                                            .vault = &second_pass.new_vault};
     struct rr_passphrase passphrase;
 
-    RR_TRY(rr_vault_file_unwrap(&job->old_vault, &old_master, old_key, job->config));
-    RR_TRY(rr_config_passphrase(job->config, &passphrase, REGRSA_PASSPHRASE_NEW, false));
-    RR_TRY(regrsa_config_set_passphrase(job->new_config, REGRSA_PASSPHRASE_VAULT, passphrase.bytes,
-                                        passphrase.length));
-    RR_TRY(rr_vault_file_unwrap(&job->new_vault, &new_master, new_key, job->new_config));
-
-    struct rewrapping second_pass = *job;
-    second_pass.old_master = &old_master;
-    second_pass.new_master = &new_master;
-    return visit_files(&second_pass);
+    RR_TRY(rr_config_passphrase(second_pass.config, &passphrase, REGRSA_PASSPHRASE_NEW, false));
+    RR_TRY(regrsa_config_set_passphrase(second_pass.new_config, REGRSA_PASSPHRASE_VAULT,
+                                        passphrase.bytes, passphrase.length));
+    second_pass.old_master = old_master;
+    return rr_with_master_key(&source, move_keys, &second_pass);
 }
 
 static regrsa_status rewrap(struct rewrapping *job, const char *new_vault)
@@ -124,7 +126,11 @@ static regrsa_status rewrap(struct rewrapping *job, const char *new_vault)
                             "create a vault with a new master key: regrsa init --vault FILE",
                             "\"%s\" is the vault in use, or a copy of it", new_vault);
     RR_TRY(visit_files(job));
-    return job->keys_to_move > 0 ? rr_confine(rewrap_confined, job) : REGRSA_OK;
+    if (job->keys_to_move == 0)
+        return REGRSA_OK;
+    return rr_with_master_key(
+        &(struct rr_master_source){.config = job->config, .vault = &job->old_vault}, open_new_vault,
+        job);
 }
 
 regrsa_status regrsa_rewrap(const regrsa_config *config, regrsa_rewrap_file *files, size_t count,

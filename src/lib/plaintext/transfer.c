@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "transfer.h"
 
-#include "confine.h"
 #include "lib/base/error.h"
 #include "wrapping.h"
 
@@ -13,12 +12,6 @@ struct message {
     uint8_t key[RR_MASTER_KEY_BYTES];
     uint8_t vault_id[RR_VAULT_ID_BYTES];
     uint8_t check_value[RR_BLOCK_BYTES];
-};
-
-struct reception {
-    int channel;
-    rr_master_key_taker *take;
-    void *state;
 };
 
 static regrsa_status send_confined(void *channel, const struct rr_master *master)
@@ -34,32 +27,26 @@ static regrsa_status send_confined(void *channel, const struct rr_master *master
                         "the agent went away before it had the master key");
 }
 
-regrsa_status rr_master_key_send(int channel, const regrsa_config *config)
+regrsa_status rr_master_key_send(int channel, const struct rr_master_source *source)
 {
-    return rr_master_key_hand_over(config, send_confined, &channel);
+    return rr_master_key_hand_over(source, send_confined, &channel);
 }
 
-static regrsa_status receive_confined(void *argument)
+regrsa_status rr_master_key_receive(struct rr_master *master, uint8_t key[RR_MASTER_KEY_BYTES],
+                                    int channel)
 {
     static const uint8_t no_parameter[RR_PARAMETER_BYTES];
-    const struct reception *job = argument;
     struct message message;
-    struct rr_master master = {.key = message.key};
-    const ssize_t size =
-        TEMP_FAILURE_RETRY(recv(job->channel, &message, sizeof(message), MSG_TRUNC));
+    const ssize_t size = TEMP_FAILURE_RETRY(recv(channel, &message, sizeof(message), MSG_TRUNC));
 
     if (size <= 0)
         return rr_fail(REGRSA_ERR_CANCELLED, "the client left without giving the master key");
     if (size != sizeof(message))
         return rr_fail(REGRSA_ERR_FORMAT, "the message with the master key has the wrong length");
-    memcpy(master.vault_id, message.vault_id, sizeof(master.vault_id));
-    RR_TRY(rr_derive(master.check_value, message.key, no_parameter, RR_PURPOSE_CHECK_VALUE));
-    if (memcmp(master.check_value, message.check_value, sizeof(master.check_value)) != 0)
+    memcpy(key, message.key, sizeof(message.key));
+    memcpy(master->vault_id, message.vault_id, sizeof(master->vault_id));
+    RR_TRY(rr_derive(master->check_value, key, no_parameter, RR_PURPOSE_CHECK_VALUE));
+    if (memcmp(master->check_value, message.check_value, sizeof(master->check_value)) != 0)
         return rr_fail(REGRSA_ERR_FAULT, "the master key does not match its check value");
-    return job->take(job->state, &master);
-}
-
-regrsa_status rr_master_key_receive(int channel, rr_master_key_taker *take, void *state)
-{
-    return rr_confine(receive_confined, &(struct reception){channel, take, state});
+    return REGRSA_OK;
 }

@@ -5,10 +5,10 @@
 
 #include "master_key.h"
 
-/* Sends the master key of the vault that the settings name. */
-regrsa_status rr_master_key_send(int channel, const regrsa_config *config);
+regrsa_status rr_master_key_send(int channel, const struct rr_master_source *source);
 
-/* Waits for it, checks it against its check value, and gives it to a backend. */
-regrsa_status rr_master_key_receive(int channel, rr_master_key_taker *take, void *state);
+/* Waits for it, and checks it against its check value. Call this inside rr_confine(). */
+regrsa_status rr_master_key_receive(struct rr_master *master, uint8_t key[RR_MASTER_KEY_BYTES],
+                                    int channel);
 
 #endif

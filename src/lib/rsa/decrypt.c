@@ -2,12 +2,12 @@
 #include "lib/base/error.h"
 #include "lib/base/guest.h"
 #include "lib/base/hash.h"
-#include "lib/keys/key.h"
 #include "padding.h"
+#include "private.h"
 
 /* Decrypts a ciphertext that may lack its leading zero bytes. */
-static regrsa_status decrypt_block(const regrsa_key *key, uint8_t block[REGRSA_MAX_KEY_SIZE],
-                                   uint8_t *rejection_key, const uint8_t *in, size_t in_len)
+static regrsa_status decrypt_block(const regrsa_key *key, uint8_t *block, bool with_rejection_key,
+                                   const uint8_t *in, size_t in_len)
 {
     const size_t size = regrsa_key_size(key);
 
@@ -16,8 +16,7 @@ static regrsa_status decrypt_block(const regrsa_key *key, uint8_t block[REGRSA_M
         return rr_fail_input_size(key, in_len);
     memset(block, 0, size - in_len);
     memcpy(block + size - in_len, in, in_len);
-    return rr_key_run(
-        key, (struct rr_request){.input = block, .output = block, .rejection_key = rejection_key});
+    return rr_rsa_private(key, block, block, with_rejection_key);
 }
 
 /* The verdict becomes public here. The length does not: `longest` bytes are always copied. */
@@ -55,7 +54,7 @@ regrsa_status regrsa_decrypt_oaep(const regrsa_key *key, uint8_t *out, size_t ou
     const size_t longest = size - rr_oaep_overhead(hash);
     RR_TRY(rr_check_capacity(out_cap, longest));
 
-    regrsa_status status = decrypt_block(key, block, NULL, in, in_len);
+    regrsa_status status = decrypt_block(key, block, false, in, in_len);
     if (status == REGRSA_OK)
         status = rr_unpad_oaep(&found, block, size, (struct rr_bytes){label, label_len},
                                (struct rr_hashes){hash, mgf1_hash});
@@ -70,9 +69,8 @@ regrsa_status regrsa_decrypt_pkcs1(const regrsa_key *key, uint8_t *out, size_t o
                                    unsigned int flags)
 {
     RR_GUEST;
-    uint8_t block[REGRSA_MAX_KEY_SIZE];
-    uint8_t key_bytes[RR_REJECTION_KEY_BYTES];
-    uint8_t *rejection_key = flags & REGRSA_PKCS1_EXPLICIT_REJECTION ? NULL : key_bytes;
+    uint8_t block[RR_RSA_OUTPUT_BYTES];
+    const bool is_implicit = !(flags & REGRSA_PKCS1_EXPLICIT_REJECTION);
     struct rr_unpadded found;
 
     if (!key || !out || !out_len || (!in && in_len))
@@ -82,13 +80,12 @@ regrsa_status regrsa_decrypt_pkcs1(const regrsa_key *key, uint8_t *out, size_t o
     RR_TRY(rr_check_flags(flags, REGRSA_PKCS1_EXPLICIT_REJECTION));
     RR_TRY(rr_check_capacity(out_cap, size - RR_PKCS1_OVERHEAD));
 
-    regrsa_status status = decrypt_block(key, block, rejection_key, in, in_len);
+    regrsa_status status = decrypt_block(key, block, is_implicit, in, in_len);
     if (status == REGRSA_OK)
-        status = rr_unpad_pkcs1(&found, block, size, rejection_key);
+        status = rr_unpad_pkcs1(&found, block, size, is_implicit ? block + size : NULL);
     if (status == REGRSA_OK)
         status = release(out, out_len, block, size - RR_PKCS1_OVERHEAD, found);
     rr_wipe(block, sizeof(block));
-    rr_wipe(key_bytes, sizeof(key_bytes));
     return status;
 }
 
@@ -107,7 +104,7 @@ regrsa_status regrsa_decrypt_tls_premaster(const regrsa_key *key,
         return rr_fail(REGRSA_ERR_ARGUMENT, "the TLS client version is 0");
     RR_TRY(rr_random(chosen, sizeof(chosen)));
 
-    const regrsa_status status = decrypt_block(key, block, NULL, in, in_len);
+    const regrsa_status status = decrypt_block(key, block, false, in, in_len);
     if (status == REGRSA_OK) {
         rr_unpad_premaster(chosen, block, regrsa_key_size(key), client_version,
                            alternate_version ? alternate_version : client_version);

@@ -3,7 +3,7 @@
 #ifndef RR_PADDING_H
 #define RR_PADDING_H
 
-#include "core/step.h"
+#include "core/rsa/key.h"
 #include "lib/base/crypto.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include "lib/base/error.h"
 #include "lib/base/guest.h"
 #include "lib/base/hash.h"
-#include "lib/keys/key.h"
 #include "padding.h"
+#include "private.h"
 
 static regrsa_status check_digest(size_t digest_len, regrsa_hash hash)
 {
@@ -29,7 +29,7 @@ static regrsa_status sign_pkcs1(const regrsa_key *key, uint8_t *sig, size_t sig_
         return rr_fail(REGRSA_ERR_INPUT, "the input has %zu bytes, and this key signs at most %zu",
                        data.size, room);
     rr_pad_pkcs1(block, size, prefix, data);
-    return rr_key_run(key, (struct rr_request){.input = block, .output = sig});
+    return rr_rsa_private(key, sig, block, false);
 }
 
 regrsa_status regrsa_sign_pkcs1(const regrsa_key *key, uint8_t *sig, size_t sig_cap,
@@ -54,8 +54,8 @@ regrsa_status regrsa_sign_pkcs1_raw(const regrsa_key *key, uint8_t *sig, size_t 
                       (struct rr_bytes){data, data_len});
 }
 
-static regrsa_status choose_salt_size(size_t *size, const struct rr_key *sealed, size_t digest_size,
-                                      int requested)
+static regrsa_status choose_salt_size(size_t *size, const struct rr_rsa_key *sealed,
+                                      size_t digest_size, int requested)
 {
     const size_t most = rr_pss_encoded_bytes(sealed->modulus_bits) - digest_size - RR_PSS_OVERHEAD;
 
@@ -76,7 +76,7 @@ static regrsa_status choose_salt_size(size_t *size, const struct rr_key *sealed,
     return REGRSA_OK;
 }
 
-static regrsa_status check_restrictions(const struct rr_key *sealed, struct rr_hashes hashes,
+static regrsa_status check_restrictions(const struct rr_rsa_key *sealed, struct rr_hashes hashes,
                                         size_t salt_size)
 {
     if (sealed->usage != RR_USAGE_PSS_RESTRICTED ||
@@ -103,7 +103,7 @@ regrsa_status regrsa_sign_pss(const regrsa_key *key, uint8_t *sig, size_t sig_ca
     if (!key || !sig || (!digest && digest_len))
         return rr_fail_null();
 
-    const struct rr_key *sealed = &key->public_half.sealed;
+    const struct rr_rsa_key *sealed = rr_rsa(&key->public_half.sealed);
     RR_TRY(rr_check_plain_hash(hash));
     RR_TRY(rr_check_plain_hash(mgf1_hash));
     RR_TRY(check_digest(digest_len, hash));
@@ -113,5 +113,5 @@ regrsa_status regrsa_sign_pss(const regrsa_key *key, uint8_t *sig, size_t sig_ca
     RR_TRY(rr_random(salt, salt_size));
     RR_TRY(rr_pad_pss(block, sealed->modulus_bits, digest, (struct rr_bytes){salt, salt_size},
                       hashes));
-    return rr_key_run(key, (struct rr_request){.input = block, .output = sig});
+    return rr_rsa_private(key, sig, block, false);
 }

@@ -27,7 +27,7 @@ template <typename Container> std::string as_text(const Container &bytes)
 Patterns patterns_of(const Subject &subject, const uint8_t *nonce)
 {
     const uint8_t *master_key = subject.master_key.data();
-    const Number r = Number(1) << 8 * subject.key()->prime_bytes;
+    const Number r = Number(1) << 8 * rr_rsa(subject.key())->prime_bytes;
     const std::pair<const char *, Number> integers[] = {
         {"p", subject.p},
         {"q", subject.q},

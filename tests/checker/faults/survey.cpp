@@ -65,7 +65,7 @@ class Recorder
 public:
     Recorder(Survey &target, const Subject &recorded) : survey(target), subject(recorded)
     {
-        const unsigned bits = 8 * subject.key()->prime_bytes;
+        const unsigned bits = 8 * rr_rsa(subject.key())->prime_bytes;
 
         for (const Number &prime : {subject.p, subject.q}) {
             add_residue(residue_limbs, subject.c, prime, bits);

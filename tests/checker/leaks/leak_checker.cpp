@@ -69,7 +69,7 @@ bool is_selected(const Machine &machine, unsigned byte)
 
 void name_phase(std::runtime_error &error, const rr_engine &engine, const Step &step)
 {
-    if (step.work->job >= RR_JOB_PRIVATE)
+    if (step.work->job > RR_JOB_AUTHENTICATE)
         error = std::runtime_error(error.what() + (", in the phase " + phase_name(engine, step)));
 }
 
@@ -117,7 +117,7 @@ void LeakChecker::enter(const Step &step)
     enter_step(machine, engine, step);
     const Range master_key = {address_of(work->master_key),
                               address_of(work->master_key) + RR_MASTER_KEY_BYTES};
-    const size_t key_bytes = step.key ? RR_KEY_BYTES(step.key->prime_bytes) : 0;
+    const size_t key_bytes = step.key ? rr_key_bytes(step.key) : 0;
     movable_objects = {range_of(*work),
                        machine.stack_range(),
                        master_key,
@@ -125,8 +125,8 @@ void LeakChecker::enter(const Step &step)
     taint.enter(master_key);
     taint.keystreams.begin_step(
         derive_block(work->master_key, RR_PURPOSE_OPERATION_KEY, work->nonce).data(), step.number);
-    nonce = step.number == 0 && work->job >= RR_JOB_PRIVATE ? expected_nonce(step)
-                                                            : std::vector<uint8_t>{};
+    nonce = step.number == 0 && work->job > RR_JOB_AUTHENTICATE ? expected_nonce(step)
+                                                                : std::vector<uint8_t>{};
     uses.assign(sizeof(*work), Use::None);
     secret_gprs = 0;
     has_published = false;
@@ -332,7 +332,7 @@ void LeakChecker::check_publication(const Instruction &instruction, unsigned byt
     if (matches(work->nonce, nonce))
         return;
     if (!matches(work->output, publishable.output) &&
-        !matches(work->rejection_key, publishable.rejection_key))
+        !matches(work->second_output, publishable.rejection_key))
         throw Violation(instruction.address, "publishes something other than the checked result");
     has_published = true;
 }

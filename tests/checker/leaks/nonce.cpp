@@ -27,7 +27,8 @@ std::vector<uint8_t> expected_nonce(const Step &step)
     support::require(
         EVP_EncryptInit(cipher, EVP_aes_256_gcm(), file_key.data(), zero_iv) &&
             EVP_EncryptUpdate(cipher, nullptr, &size, work.seed, sizeof(work.seed)) &&
-            EVP_EncryptUpdate(cipher, nullptr, &size, work.input, 2 * step.key->prime_bytes) &&
+            EVP_EncryptUpdate(cipher, nullptr, &size, work.input,
+                              2 * rr_rsa(step.key)->prime_bytes) &&
             EVP_EncryptFinal(cipher, block.data(), &size) &&
             EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_GET_TAG, RR_BLOCK_BYTES, block.data()) &&
             EVP_EncryptInit(cipher, EVP_aes_128_ecb(), seed_key.data(), nullptr) &&

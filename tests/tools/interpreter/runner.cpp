@@ -31,7 +31,7 @@ void enter_step(Machine &machine, const rr_engine &engine, const Step &step)
     machine.revoke_grants();
     machine.grant_write(step.work, sizeof(*step.work));
     if (step.key)
-        machine.grant_read(step.key, RR_KEY_BYTES(step.key->prime_bytes));
+        machine.grant_read(step.key, rr_key_bytes(step.key));
     machine.grant_read(step.master_key, RR_MASTER_KEY_BYTES);
     for (size_t i = 0; i < 4; i++)
         std::memcpy(machine.registers[DR0 + i].b, step.master_key + 8 * i, 8);

@@ -9,6 +9,8 @@
 extern "C" {
 #include "core/engine.h"
 #include "core/operation.h"
+#include "core/rsa/phases.h"
+#include "core/rsa/request.h"
 }
 
 namespace checker

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Tells the DER structures apart, by trying each. */
 #include "cost.h"
-#include "numbers.h"
+#include "lib/plaintext/rsa/numbers.h"
 #include "pkcs8.h"
 #include "refusals.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "keyfile.h"
 
-#include "numbers.h"
+#include "lib/plaintext/rsa/numbers.h"
 #include "refusals.h"
 
 #include <openssl/err.h>

@@ -8,9 +8,8 @@
 #include <openssl/types.h>
 
 /*
- * Finds the one private key in `file`, whatever its format, and checks it: RSA or RSA-PSS, two
- * primes, sizes within the limits of core/sealed_key.h, p * q = n, and consistent d and CRT values.
- * d is left as the file gives it. Failures are reported through lib/base/error.h. Wipes every copy
+ * Finds the one private key in `file`, whatever its format, and checks that it is consistent
+ * and within its type's limits. Failures are reported through lib/base/error.h. Wipes every copy
  * that it makes of the file, the passphrase or the key; but libcrypto frees, without wiping, its
  * copies of a PKCS#12 bundle whose key is not encrypted. Call this inside rr_confine().
  *

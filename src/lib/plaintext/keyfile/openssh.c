@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* OpenSSH's private key files, as its PROTOCOL.key defines them. */
 #include "cost.h"
-#include "numbers.h"
+#include "lib/plaintext/rsa/numbers.h"
 #include "openssh_cipher.h"
 #include "refusals.h"
 

@@ -3,7 +3,7 @@
 #include "decrypt.h"
 #include "refusals.h"
 
-#include "lib/keys/armour.h"
+#include "lib/pem/armour.h"
 
 #include <openssl/pem.h>
 

@@ -2,7 +2,7 @@
 #include "pkcs8.h"
 
 #include "decrypt.h"
-#include "numbers.h"
+#include "lib/plaintext/rsa/numbers.h"
 #include "refusals.h"
 
 #include <openssl/asn1t.h>

@@ -17,12 +17,7 @@
 
 #include <stdbool.h>
 
-/* PKCS#1's RSAPrivateKey. */
-typedef struct rr_rsa_numbers {
-    int32_t version;
-    BIGNUM *n, *e, *d, *p, *q, *dp, *dq, *qinv;
-    STACK_OF(ASN1_TYPE) * other_primes;
-} rr_rsa_numbers;
+typedef struct rr_rsa_numbers rr_rsa_numbers;
 
 struct rr_pss_limits {
     int hash_nid; /* NID_undef if the key has no restrictions */

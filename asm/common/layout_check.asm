@@ -1,7 +1,0 @@
-; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; Assembled with -f bin, this is a C file that compiles only if layout.inc agrees with C.
-
-        db      `#include "core/phases.h"\n#include "core/step.h"\n`
-
-%define WRITE_ASSERTIONS
-%include "common/layout.inc"

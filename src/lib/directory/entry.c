@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "entry.h"
+
+#include "lib/base/crypto.h"
+#include "lib/base/error.h"
+#include "lib/base/file.h"
+#include "lib/base/guest.h"
+
+#include <regrsa_pem.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define KEY_ENDING ".key"
+#define URI_START "pkcs11:token=" REGRSA_TOKEN_LABEL ";object="
+#define URI_END ";type=private"
+#define URI_UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
+
+enum { DER_SEQUENCE = 0x30 };
+
+struct text {
+    uint8_t *bytes;
+    size_t size;
+};
+
+size_t rr_key_name_length(const char *file)
+{
+    const char *dot = strrchr(file, '.');
+
+    return dot && strcmp(dot, KEY_ENDING) == 0 ? (size_t)(dot - file) : strlen(file);
+}
+
+static regrsa_status read_regular_file(struct text *text, const char *path, const char *what)
+{
+    struct stat file;
+
+    *text = (struct text){0};
+    if (stat(path, &file) != 0)
+        return rr_fail_errno("cannot read %s \"%s\"", what, path);
+    if (!S_ISREG(file.st_mode))
+        return rr_fail(REGRSA_ERR_FORMAT, "%s \"%s\" is not a regular file", what, path);
+    return rr_read_file(&text->bytes, &text->size, path, what);
+}
+
+static void discard(struct text text)
+{
+    if (text.bytes)
+        explicit_bzero(text.bytes, text.size); /* it may hold, by mistake, a clear private key */
+    free(text.bytes);
+}
+
+static regrsa_status decode_certificates(struct rr_certificates *found, struct text text)
+{
+    uint8_t *der = malloc(text.size + 1);
+    regrsa_status status;
+    size_t offset = 0;
+    size_t size;
+
+    if (!der)
+        return rr_fail_memory();
+    while ((status = regrsa_pem_decode(der + found->size, text.size - found->size, &size, &offset,
+                                       text.bytes, text.size, "CERTIFICATE")) == REGRSA_OK)
+        found->size += size;
+    if (found->size > 0)
+        found->der = der;
+    else
+        free(der);
+    return status == REGRSA_ERR_NOT_FOUND ? REGRSA_OK : rr_fail_in_file(status, found->path);
+}
+
+static regrsa_status take_certificate_file(struct rr_certificates *found, struct text text)
+{
+    RR_TRY(decode_certificates(found, text));
+    if (found->der)
+        return REGRSA_OK;
+    if (text.size == 0 || text.bytes[0] != DER_SEQUENCE)
+        return rr_fail(REGRSA_ERR_FORMAT, "\"%s\" holds no certificate", found->path);
+    found->der = malloc(text.size);
+    if (!found->der)
+        return rr_fail_memory();
+    memcpy(found->der, text.bytes, text.size);
+    found->size = text.size;
+    return REGRSA_OK;
+}
+
+static regrsa_status find_certificates(struct rr_certificates *found, const char *key_path,
+                                       struct text key_text)
+{
+    const size_t length = rr_key_name_length(key_path);
+    regrsa_status status = REGRSA_ERR_NOT_FOUND;
+    struct text text = {0};
+
+    /* Either path fits: the two endings have the same length. */
+    found->path = strdup(key_path);
+    if (!found->path)
+        return rr_fail_memory();
+    if (key_path[length]) {
+        memcpy(found->path + length, ".crt", sizeof(KEY_ENDING));
+        status = read_regular_file(&text, found->path, "the certificate");
+    }
+    if (status == REGRSA_ERR_NOT_FOUND) {
+        memcpy(found->path, key_path, strlen(key_path) + 1);
+        return decode_certificates(found, key_text);
+    }
+    if (status == REGRSA_OK)
+        status = take_certificate_file(found, text);
+    discard(text);
+    return status;
+}
+
+static char *make_uri(const char *path)
+{
+    const char *name = basename(path);
+    const size_t length = rr_key_name_length(name);
+    char *uri = malloc(sizeof(URI_START URI_END) + length * strlen("%00"));
+
+    if (!uri)
+        return NULL;
+
+    char *end = stpcpy(uri, URI_START);
+    for (size_t i = 0; i < length; i++)
+        end += sprintf(end, strchr(URI_UNRESERVED, name[i]) ? "%c" : "%%%02X", (uint8_t)name[i]);
+    memcpy(end, URI_END, sizeof(URI_END));
+    return uri;
+}
+
+static regrsa_status fill(regrsa_entry *entry, const char *path, struct text text)
+{
+    struct rr_certificates *certificates = &entry->certificates;
+    const regrsa_status status = rr_public_key_parse(&entry->public_half, text.bytes, text.size);
+    struct rr_bytes modulus;
+
+    if (status != REGRSA_OK)
+        return rr_fail_in_file(status, path);
+    modulus.data = regrsa_public_key_modulus(&entry->public_half, &modulus.size);
+    RR_TRY(rr_crypto_start());
+    RR_TRY(rr_digest(entry->id, REGRSA_HASH_SHA1, &modulus, 1));
+
+    certificates->status = find_certificates(certificates, path, text);
+    if (certificates->status != REGRSA_OK)
+        certificates->problem = strdup(regrsa_error_detail());
+    entry->uri = make_uri(path);
+    return entry->uri && (certificates->status == REGRSA_OK || certificates->problem)
+               ? REGRSA_OK
+               : rr_fail_memory();
+}
+
+regrsa_status regrsa_entry_read(regrsa_entry **entry, const char *path)
+{
+    RR_GUEST;
+    struct text text;
+
+    if (entry)
+        *entry = NULL;
+    if (!entry || !path)
+        return rr_fail_null();
+    RR_TRY(read_regular_file(&text, path, "the sealed key"));
+
+    regrsa_entry *made = calloc(1, sizeof(*made));
+    const regrsa_status status = made ? fill(made, path, text) : rr_fail_memory();
+    discard(text);
+    if (status == REGRSA_OK)
+        *entry = made;
+    else
+        regrsa_entry_free(made);
+    return status;
+}
+
+void regrsa_entry_free(regrsa_entry *entry)
+{
+    if (!entry)
+        return;
+    free(entry->certificates.problem);
+    free(entry->certificates.der);
+    free(entry->certificates.path);
+    free(entry->uri);
+    free(entry);
+}
+
+const regrsa_public_key *regrsa_entry_public(const regrsa_entry *entry)
+{
+    return &entry->public_half;
+}
+
+const uint8_t *regrsa_entry_id(const regrsa_entry *entry)
+{
+    return entry->id;
+}
+
+const char *regrsa_entry_uri(const regrsa_entry *entry)
+{
+    return entry->uri;
+}
+
+regrsa_status regrsa_entry_load(const regrsa_vault *vault, regrsa_key **key,
+                                const regrsa_entry *entry)
+{
+    if (key)
+        *key = NULL;
+    if (!entry)
+        return rr_fail_null();
+    return regrsa_key_load(vault, key, entry->public_half.content,
+                           rr_key_bytes(&entry->public_half.sealed));
+}

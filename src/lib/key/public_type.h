@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the library needs to know of a type of key's public half. */
+#ifndef RR_PUBLIC_TYPE_H
+#define RR_PUBLIC_TYPE_H
+
+#include "public_key.h"
+
+#include <openssl/types.h>
+
+/* Each function takes a well-formed key of its type. */
+struct rr_public_type {
+    /* Checks what core cannot, for want of the library's constants. */
+    regrsa_status (*check)(const struct rr_key *sealed);
+
+    /* Fills in key->numbers. */
+    void (*decode)(regrsa_public_key *key);
+
+    unsigned int (*bits)(const struct rr_key *sealed);
+    size_t (*signature_bytes)(const struct rr_key *sealed);
+
+    /* Gives a key of the library's libcrypto context. */
+    regrsa_status (*to_evp_pkey)(EVP_PKEY **converted, const struct rr_key *sealed);
+
+    /* The key's name in SSH, and the fields that follow it there; the second returns their end. */
+    regrsa_status (*ssh_name)(const char **name, const struct rr_key *sealed);
+    uint8_t *(*append_ssh_fields)(uint8_t *to, const regrsa_public_key *key);
+};
+
+const struct rr_public_type *rr_public_type_of(const struct rr_key *sealed);
+
+/* Appends an RFC 4251 string, or a positive mpint, and returns its end. */
+uint8_t *rr_append_ssh_field(uint8_t *to, const uint8_t *bytes, size_t size);
+
+#endif
