@@ -11,7 +11,7 @@ regrsa_add_python_test(user_space test_user_space.py ${common}
   RR_CHECKER_TEST=$<TARGET_FILE:checker_test>
   RR_SIGNER=$<TARGET_FILE:rr_signer>
   RR_SPILLING_SIGNER=$<TARGET_FILE:rr_spilling_signer>
-  RR_OPERATOR_MOMENT=$<TARGET_FILE:operator_moment>)
+  RR_LIBRARY_CALL=$<TARGET_FILE:library_call>)
 set(tests ${PROJECT_SOURCE_DIR}/tests)
 set_tests_properties(bochs.module bochs.user_space PROPERTIES
   LABELS "bochs;full" TIMEOUT 14400

@@ -11,7 +11,7 @@ from support import Vault, run
 from test_process import Key
 
 TESTS = ("ENGINE_TEST", "CHECKER_TEST", "CONFINE_TEST")
-NAMES = (*TESTS, "SCAN", "SIGNER", "SPILLING_SIGNER", "OPERATOR_MOMENT")
+NAMES = (*TESTS, "SCAN", "SIGNER", "SPILLING_SIGNER", "LIBRARY_CALL")
 PROGRAMS = {name: Path(os.environ[f"RR_{name}"]) for name in NAMES}
 
 
@@ -88,13 +88,13 @@ class UserSpace(BochsCase):
         scan = self.scan_signer(2048, option="no-signal-mask")
         self.assertLessEqual({"p", "q"}, scan.counts().keys())
 
-    def test_an_operators_moment_wipes_the_avx512_registers(self):
+    def test_a_call_that_handles_secrets_wipes_the_avx512_registers(self):
         # With every register in use, Bochs faults on what lazy binding saves by XSAVEC.
         self.run_gtest(PROGRAMS["CONFINE_TEST"], "*", "GLIBC_TUNABLES=glibc.cpu.hwcaps=-XSAVEC")
 
     def found_after(self, call, source):
         arguments = f"{call} {source} /run/imported {self.typed}"
-        said, scan = self.scan(self.key_secrets, "OPERATOR_MOMENT", arguments)
+        said, scan = self.scan(self.key_secrets, "LIBRARY_CALL", arguments)
         self.assertEqual(said, "\0")
         return scan.counts()
 

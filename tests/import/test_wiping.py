@@ -11,7 +11,7 @@ import key_files
 from command_case import CommandCase, clear_key
 from key_files import openssl
 from memscan import Scanner
-from operator_moment import OK, after_call
+from library_call import OK, after_call
 
 
 class Wiping(CommandCase):

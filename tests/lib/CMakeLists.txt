@@ -27,7 +27,7 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 
 if(TARGET regrsa_cli)
   regrsa_add_python_test(leftovers test_leftovers.py
-    RR_OPERATOR_MOMENT=$<TARGET_FILE:operator_moment>)
+    RR_LIBRARY_CALL=$<TARGET_FILE:library_call>)
   add_executable(dumping_host dumping_host.c)
   target_link_libraries(dumping_host PRIVATE regrsa)
   regrsa_add_python_test(core_dumps test_core_dumps.py RR_DUMPING_HOST=$<TARGET_FILE:dumping_host>)

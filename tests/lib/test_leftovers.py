@@ -7,7 +7,7 @@ import secrets
 import unittest
 
 from memscan import Scanner
-from operator_moment import OK, WRONG_PASSPHRASE, after_call, output_of
+from library_call import OK, WRONG_PASSPHRASE, after_call, output_of
 from support import Vault, run
 
 

@@ -28,7 +28,7 @@ targets=(provider_test_programs)
 tests='provider\.(api|commands|host)'
 if [[ ${REGRSA_TEST_FULL:-} == 1 ]]; then
     # What libcrypto leaves on the heap differs from one version to the next.
-    targets+=(operator_moment rr_scan)
+    targets+=(library_call rr_scan)
     tests+='|provider\.setup|lib\.leftovers'
 fi
 cmake --build "$build" --target "${targets[@]}"

@@ -4,9 +4,9 @@ target_include_directories(regrsa_test_support PUBLIC
 target_link_libraries(regrsa_test_support PUBLIC regrsa_static OpenSSL::Crypto)
 
 # Lazy binding saves the vector registers on the stack: the harder case for leftovers.
-add_executable(operator_moment operator_moment.c)
-target_link_libraries(operator_moment PRIVATE regrsa)
-target_link_options(operator_moment PRIVATE LINKER:-z,lazy)
+add_executable(library_call library_call.c)
+target_link_libraries(library_call PRIVATE regrsa)
+target_link_options(library_call PRIVATE LINKER:-z,lazy)
 
 # regrsa_add_gtest(TARGET SOURCE...): a GoogleTest program, with each of its cases a CTest test
 # that is named and labelled after the calling directory.

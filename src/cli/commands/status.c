@@ -62,7 +62,7 @@ static void print_path(const char *label, const char *path)
     putchar('\n');
 }
 
-static void print_holder(const struct state *state)
+static void print_backend_in_use(const struct state *state)
 {
     const regrsa_info *info = &state->info;
 
@@ -104,7 +104,7 @@ static void print_plain(const struct state *state)
     if (info->backend == REGRSA_BACKEND_PROCESS)
         printf("state:       each process opens the vault with its passphrase\n");
     else
-        print_holder(state);
+        print_backend_in_use(state);
     if (info->flags & REGRSA_INFO_AGENT_ON_KERNEL)
         printf("master key:  in " REGRSA_DEVICE ", which the agent uses\n");
     else if (info->backend != REGRSA_BACKEND_KERNEL)

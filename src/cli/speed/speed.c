@@ -21,7 +21,7 @@ static const uint8_t digest[64] = {1, 2, 3};
 struct measurement {
     unsigned int bits, threads;
     double seconds;
-    struct rr_tally regrsa, openssl; /* OpenSSL's count is 0 if it took no part */
+    struct rr_timing regrsa, openssl; /* OpenSSL's count is 0 if it took no part */
     double ratio;
 };
 
@@ -69,12 +69,12 @@ static bool make_signers(EVP_PKEY_CTX **signers, unsigned int count, EVP_PKEY *k
     return true;
 }
 
-static double rate(struct rr_tally tally)
+static double rate(struct rr_timing timing)
 {
-    return (double)tally.count / tally.seconds;
+    return (double)timing.count / timing.seconds;
 }
 
-static void add(struct rr_tally *total, struct rr_tally part)
+static void add(struct rr_timing *total, struct rr_timing part)
 {
     total->count += part.count;
     total->seconds += part.seconds;
@@ -92,7 +92,7 @@ static bool take_turns(struct measurement *m, const struct rr_job *ours,
     double turn = m->seconds / (2 * ROUNDS), ratios[ROUNDS];
 
     for (size_t i = 0; i < ROUNDS; i++) {
-        struct rr_tally regrsa, openssl;
+        struct rr_timing regrsa, openssl;
 
         if (!rr_time_job(&regrsa, ours, m->threads, turn) ||
             !rr_time_job(&openssl, theirs, m->threads, turn))

@@ -40,7 +40,7 @@ static void *repeat(void *argument)
     return NULL;
 }
 
-bool rr_time_job(struct rr_tally *tally, const struct rr_job *job, unsigned int threads,
+bool rr_time_job(struct rr_timing *timing, const struct rr_job *job, unsigned int threads,
                  double seconds)
 {
     pthread_t others[RR_MAX_THREADS];
@@ -58,6 +58,6 @@ bool rr_time_job(struct rr_tally *tally, const struct rr_job *job, unsigned int 
     repeat(&race);
     while (started > 0)
         pthread_join(others[--started], NULL);
-    *tally = (struct rr_tally){race.count, now() - start};
+    *timing = (struct rr_timing){race.count, now() - start};
     return !race.failed;
 }

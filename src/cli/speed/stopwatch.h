@@ -14,13 +14,13 @@ struct rr_job {
     void *subject;
 };
 
-struct rr_tally {
+struct rr_timing {
     uint64_t count;
     double seconds;
 };
 
 /* Repeats the job on each thread, at least once, until `seconds` have passed or it fails. */
-bool rr_time_job(struct rr_tally *tally, const struct rr_job *job, unsigned int threads,
+bool rr_time_job(struct rr_timing *timing, const struct rr_job *job, unsigned int threads,
                  double seconds);
 
 #endif

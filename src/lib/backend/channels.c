@@ -2,7 +2,7 @@
 #include "channels.h"
 
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 
 #include <poll.h>
 #include <regrsa_agent.h>

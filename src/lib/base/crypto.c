@@ -2,8 +2,8 @@
 #include "crypto.h"
 
 #include "error.h"
-#include "guest.h"
 #include "hash.h"
+#include "host_state.h"
 
 #include <errno.h>
 #include <openssl/core_names.h>
@@ -74,7 +74,7 @@ regrsa_status rr_crypto_start(void)
 
     /* Under the lock, so that no child is forked while libcrypto holds its own to start up. */
     if (!has_tried) {
-        RR_GUEST;
+        RR_KEEP_HOST_STATE;
 
         rr_lock();
         if (!has_tried)

@@ -3,7 +3,7 @@
 #include "crypto.h"
 #include "error.h"
 #include "file.h"
-#include "guest.h"
+#include "host_state.h"
 #include "interruption.h"
 #include "lib/private/page_cache.h"
 
@@ -213,7 +213,7 @@ regrsa_status rr_rewrite_file(const char *path, const uint8_t *data, size_t size
 regrsa_status regrsa_write_file(const char *path, const uint8_t *data, size_t data_len,
                                 unsigned int flags)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     const struct writing job = {path, data, data_len, flags, NULL};
 
     if (!path || (!data && data_len))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "lib/private/page_cache.h"
 
-#include "guest.h"
+#include "host_state.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 
 void regrsa_evict_file(int fd)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct stat file;
 
     if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))

@@ -4,7 +4,7 @@
 
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 
 #include <openssl/core_names.h>
 #include <openssl/err.h>
@@ -110,7 +110,7 @@ static regrsa_status append(regrsa_chain *chain, const uint8_t **next, const reg
 
 regrsa_status regrsa_chain_parse(regrsa_chain **chain, const regrsa_entry *entry)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     if (chain)
         *chain = NULL;

@@ -3,7 +3,7 @@
 #include "entry.h"
 
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/settings/conf_file.h"
 
 #include <dirent.h>
@@ -67,7 +67,7 @@ static regrsa_directory *collect(char *path, struct dirent **files, size_t count
 
 regrsa_status regrsa_directory_open(regrsa_directory **directory, const regrsa_config *config)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct dirent **files;
 
     if (!directory)

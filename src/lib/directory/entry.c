@@ -4,7 +4,7 @@
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 
 #include <regrsa_pem.h>
 
@@ -149,7 +149,7 @@ static regrsa_status fill(regrsa_entry *entry, const char *path, struct text tex
 
 regrsa_status regrsa_entry_read(regrsa_entry **entry, const char *path)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct text text;
 
     if (entry)

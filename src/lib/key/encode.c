@@ -2,7 +2,7 @@
 /* A public key in other programs' formats. */
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/base/text.h"
 #include "lib/pem/armour.h"
 #include "public_type.h"
@@ -66,7 +66,7 @@ static regrsa_status encode_ssh(const regrsa_public_key *key, uint8_t line[REGRS
 regrsa_status regrsa_public_key_encode(const regrsa_public_key *public_key, uint8_t *out,
                                        size_t out_cap, size_t *out_len, regrsa_public_format format)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     uint8_t encoded[REGRSA_MAX_ENCODED_SIZE];
     size_t size = 0;
 
@@ -87,7 +87,7 @@ regrsa_status regrsa_public_key_encode(const regrsa_public_key *public_key, uint
 regrsa_status regrsa_public_key_fingerprint(const regrsa_public_key *public_key,
                                             char text[REGRSA_FINGERPRINT_SIZE])
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     uint8_t der[REGRSA_MAX_ENCODED_SIZE];
     struct rr_bytes encoded = {der, 0};
     uint8_t digest[RR_SHA256_BYTES];

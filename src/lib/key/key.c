@@ -3,7 +3,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "public_type.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 regrsa_status regrsa_key_load(const regrsa_vault *vault, regrsa_key **key, const uint8_t *sealed,
                               size_t sealed_len)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     if (key)
         *key = NULL;
@@ -36,7 +36,7 @@ regrsa_status regrsa_key_load(const regrsa_vault *vault, regrsa_key **key, const
 
 regrsa_status regrsa_key_load_file(const regrsa_vault *vault, regrsa_key **key, const char *path)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     uint8_t *text;
     size_t size;
 
@@ -72,6 +72,6 @@ size_t regrsa_key_size(const regrsa_key *key)
 
 regrsa_status rr_key_run(const regrsa_key *key, struct rr_request request)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     return key->vault->backend->run(key->vault->state, &request);
 }

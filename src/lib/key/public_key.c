@@ -2,7 +2,7 @@
 #include "public_key.h"
 
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/pem/armour.h"
 #include "lib/rsa/public_key.h"
 #include "public_type.h"
@@ -92,7 +92,7 @@ regrsa_status rr_public_key_copy_content(regrsa_public_key *key, const uint8_t *
 regrsa_status regrsa_public_key_parse(regrsa_public_key **public_key, const uint8_t *sealed,
                                       size_t sealed_len)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     if (!public_key)
         return rr_fail_null();

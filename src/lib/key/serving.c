@@ -2,7 +2,7 @@
 /* What an agent does with the sealed keys that its requests carry. */
 #include "key.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 
 #include <regrsa_agent.h>
 
@@ -11,7 +11,7 @@ static_assert(REGRSA_AGENT_KEY_ID_SIZE == RR_TAG_BYTES, "a key's tag names it");
 regrsa_status regrsa_agent_check(const regrsa_vault *vault, const uint8_t *sealed,
                                  size_t sealed_len)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     regrsa_public_key key;
 
     if (!sealed)

@@ -3,7 +3,7 @@
 
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 
 #include <openssl/err.h>
 #include <signal.h>
@@ -72,7 +72,7 @@ static regrsa_status run_on(uint8_t *stack, rr_confined_function *function, void
 
 regrsa_status rr_confine(rr_confined_function *function, void *argument)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     if (callers_stack)
         return function(argument);

@@ -2,7 +2,7 @@
 #include "der_writer.h"
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/pem/armour.h"
 #include "master_key.h"
 #include "passphrase.h"
@@ -101,7 +101,7 @@ regrsa_status regrsa_export(const regrsa_config *config, uint8_t *pem, size_t pe
                             size_t *pem_len, const uint8_t *sealed, size_t sealed_len,
                             unsigned int flags)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct exporting job = {
         .config = config,
         .encrypt = !(flags & REGRSA_EXPORT_UNENCRYPTED),

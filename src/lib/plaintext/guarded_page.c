@@ -2,7 +2,7 @@
 #include "guarded_page.h"
 
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/plaintext/keyfile/keyfile.h"
 #include "new_key.h"
 
@@ -20,7 +20,7 @@ static regrsa_status read_key_file(EVP_PKEY **key, OSSL_LIB_CTX *context, void *
 regrsa_status regrsa_import(const regrsa_config *config, uint8_t *sealed, size_t sealed_cap,
                             size_t *sealed_len, const uint8_t *file, size_t file_len)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct importing job = {config, file, file_len};
 
     if (!sealed || !sealed_len || (!file && file_len))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Moves sealed keys from one vault to another, inside the bytes of their files. */
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/base/interruption.h"
 #include "lib/pem/armour.h"
 #include "master_key.h"
@@ -136,7 +136,7 @@ static regrsa_status rewrap(struct rewrapping *job, const char *new_vault)
 regrsa_status regrsa_rewrap(const regrsa_config *config, regrsa_rewrap_file *files, size_t count,
                             const char *new_vault)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct rewrapping job = {.config = config, .files = files, .count = count};
 
     if ((!files && count) || !new_vault)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
 #include "lib/base/hash.h"
+#include "lib/base/host_state.h"
 #include "padding.h"
 #include "private.h"
 
@@ -35,7 +35,7 @@ regrsa_status regrsa_decrypt_oaep(const regrsa_key *key, uint8_t *out, size_t ou
                                   regrsa_hash hash, regrsa_hash mgf1_hash, const uint8_t *label,
                                   size_t label_len)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     uint8_t block[REGRSA_MAX_KEY_SIZE];
     struct rr_unpadded found;
 
@@ -68,7 +68,7 @@ regrsa_status regrsa_decrypt_pkcs1(const regrsa_key *key, uint8_t *out, size_t o
                                    size_t *out_len, const uint8_t *in, size_t in_len,
                                    unsigned int flags)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     uint8_t block[RR_RSA_OUTPUT_BYTES];
     const bool is_implicit = !(flags & REGRSA_PKCS1_EXPLICIT_REJECTION);
     struct rr_unpadded found;
@@ -94,7 +94,7 @@ regrsa_status regrsa_decrypt_tls_premaster(const regrsa_key *key,
                                            const uint8_t *in, size_t in_len,
                                            uint16_t client_version, uint16_t alternate_version)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     uint8_t block[REGRSA_MAX_KEY_SIZE];
     uint8_t chosen[REGRSA_PREMASTER_SIZE];
 

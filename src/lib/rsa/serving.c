@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The RSA operation that an agent runs for a client. */
 #include "core/rsa/request.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "private.h"
 
 #include <regrsa_agent.h>
@@ -13,7 +13,7 @@ regrsa_status regrsa_agent_private(const regrsa_vault *vault, uint8_t *out,
                                    const uint8_t *sealed, size_t sealed_len, const uint8_t *in,
                                    size_t in_len)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     regrsa_key key;
     uint8_t output[RR_RSA_OUTPUT_BYTES];
 

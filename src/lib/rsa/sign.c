@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
 #include "lib/base/hash.h"
+#include "lib/base/host_state.h"
 #include "padding.h"
 #include "private.h"
 
@@ -94,7 +94,7 @@ regrsa_status regrsa_sign_pss(const regrsa_key *key, uint8_t *sig, size_t sig_ca
                               const uint8_t *digest, size_t digest_len, regrsa_hash hash,
                               regrsa_hash mgf1_hash, int salt_len)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     const struct rr_hashes hashes = {hash, mgf1_hash};
     uint8_t block[REGRSA_MAX_KEY_SIZE];
     uint8_t salt[REGRSA_MAX_KEY_SIZE];

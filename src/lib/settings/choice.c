@@ -3,7 +3,7 @@
 #include "conf_file.h"
 #include "config.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/private/machine.h"
 #include "table.h"
 
@@ -45,7 +45,7 @@ bool rr_module_loads_at_boot(void)
 
 bool regrsa_is_set_up_for_module(void)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     return exists(REGRSA_DEVICE) || rr_device_is_hidden() || rr_module_loads_at_boot();
 }
@@ -82,7 +82,7 @@ static regrsa_backend choose_automatically(const regrsa_config *config)
 
 regrsa_status regrsa_config_backend(const regrsa_config *config, regrsa_backend *backend)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     regrsa_backend named;
 
     if (!backend)
@@ -95,7 +95,7 @@ regrsa_status regrsa_config_backend(const regrsa_config *config, regrsa_backend 
 
 regrsa_status regrsa_config_holder(const regrsa_config *config, regrsa_backend *holder)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     regrsa_backend named;
 
     if (!holder)

@@ -7,7 +7,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "table.h"
 
 #include <stdatomic.h>
@@ -174,7 +174,7 @@ static regrsa_status find_or_read(const struct conf_file **found)
             return REGRSA_OK;
     }
 
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct conf_file *file = calloc(1, sizeof(*file) + strlen(path) + 1);
     if (!file)
         return rr_fail_memory();

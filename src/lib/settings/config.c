@@ -3,7 +3,7 @@
 
 #include "conf_file.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "table.h"
 
 #include <stdlib.h>
@@ -32,7 +32,7 @@ static regrsa_status check_role(const regrsa_config *config, regrsa_passphrase_r
 
 static regrsa_status replace_text(char **text, const char *value)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     char *copy = value ? strdup(value) : NULL;
 
     if (value && !copy)
@@ -44,7 +44,7 @@ static regrsa_status replace_text(char **text, const char *value)
 
 regrsa_status regrsa_config_new(regrsa_config **config)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     if (!config)
         return rr_fail_null();

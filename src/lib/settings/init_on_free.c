@@ -2,7 +2,7 @@
 /* Whether the kernel wipes what it frees. Linux does not say, so this decides as Linux does. */
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/private/machine.h"
 #include "table.h"
 
@@ -64,7 +64,7 @@ static void take_switch(bool *is_on, const char *parameter, const char *name)
 
 bool regrsa_kernel_wipes_freed_memory(void)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     bool wipes = is_on_by_default(), poisons = false;
     char *text;
     size_t size;

@@ -2,7 +2,7 @@
 /* Gives the master key to the device or the agent, and takes it away. */
 #include "lib/backend/agent.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/plaintext/master_key.h"
 
 /* Sets *agent to NULL if it is the device that holds the key, for clients of an agent too. */
@@ -25,7 +25,7 @@ static regrsa_status open_holding_agent(void **agent, const regrsa_config *confi
 
 static regrsa_status set_lock(const regrsa_config *config, bool locked)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     const struct rr_backend *backend = &rr_agent_backend;
     void *state;
 

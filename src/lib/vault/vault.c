@@ -5,7 +5,7 @@
 #include "lib/backend/process.h"
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/plaintext/master_key.h"
 #include "lib/settings/config.h"
 #include "lib/settings/core_dumps.h"
@@ -92,7 +92,7 @@ static regrsa_status open_backend(regrsa_vault *vault, const regrsa_config *conf
 static regrsa_status open_vault(regrsa_vault **vault, const regrsa_config *config,
                                 const struct rr_master_source *source)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     *vault = NULL;
     RR_TRY(rr_crypto_start());
@@ -137,7 +137,7 @@ regrsa_vault *rr_vault_share(const regrsa_vault *vault)
 void regrsa_vault_close(regrsa_vault *vault)
 {
     if (vault && atomic_fetch_sub(&vault->users, 1) == 1) {
-        RR_GUEST;
+        RR_KEEP_HOST_STATE;
 
         if (vault->listing)
             rr_vault_cache_remove(vault->listing);
@@ -148,7 +148,7 @@ void regrsa_vault_close(regrsa_vault *vault)
 
 regrsa_status regrsa_vault_info(const regrsa_vault *vault, regrsa_info *info, size_t info_size)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     const size_t first_version_size = offsetof(regrsa_info, restarts) + sizeof(info->restarts);
     regrsa_info known = {0};
 
@@ -164,7 +164,7 @@ regrsa_status regrsa_vault_info(const regrsa_vault *vault, regrsa_info *info, si
 
 regrsa_status regrsa_backend_info(const regrsa_config *config, regrsa_info *info, size_t info_size)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     regrsa_vault vault = {0};
 
     RR_TRY(open_backend(&vault, config, NULL));
@@ -177,7 +177,7 @@ regrsa_status regrsa_backend_info(const regrsa_config *config, regrsa_info *info
 regrsa_status regrsa_agent_key_counts(const regrsa_vault *vault, regrsa_key_counts *counts,
                                       size_t counts_cap, size_t *count, uint32_t first)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
 
     if (!vault || !counts || !count)
         return rr_fail_null();

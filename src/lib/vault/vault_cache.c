@@ -2,7 +2,7 @@
 /* The one cache of open vaults, so that a process pays for Argon2 once whatever its front ends. */
 #include "lib/backend/process.h"
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/settings/config.h"
 #include "lib/settings/table.h"
 #include "vault.h"
@@ -122,7 +122,7 @@ static regrsa_status open_for_entry(regrsa_vault **vault, struct rr_cached_vault
 
 regrsa_status regrsa_vault_open_shared(regrsa_vault **vault, const regrsa_config *config)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     regrsa_backend backend;
 
     if (!vault)

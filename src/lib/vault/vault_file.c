@@ -4,7 +4,7 @@
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/pem/armour.h"
 #include "lib/settings/conf_file.h"
 
@@ -87,7 +87,7 @@ regrsa_status rr_vault_file_read(struct rr_vault_file *file, const regrsa_config
 
 regrsa_status regrsa_vault_read_id(const regrsa_config *config, uint8_t id[REGRSA_VAULT_ID_SIZE])
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct rr_vault_file file;
 
     if (!id)

@@ -2,7 +2,7 @@
 /* Creates a vault file, and changes its passphrase. */
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/pem/armour.h"
 #include "lib/plaintext/slots/vault_change.h"
 #include "lib/settings/conf_file.h"
@@ -70,7 +70,7 @@ static regrsa_status prepare_new_path(const char *path)
 
 regrsa_status regrsa_vault_create(const regrsa_config *config, uint32_t kdf_mib)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     const char *path = regrsa_config_get(config, REGRSA_SETTING_VAULT);
     struct rr_vault_file file = {
         .version = RR_VAULT_VERSION,
@@ -135,7 +135,7 @@ static regrsa_status replace_if_unchanged(const struct text *text, const struct 
 
 regrsa_status regrsa_vault_change_passphrase(const regrsa_config *config, uint32_t kdf_mib)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct rr_vault_file old;
     struct text text;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "lib/base/error.h"
-#include "lib/base/guest.h"
+#include "lib/base/host_state.h"
 #include "lib/base/interruption.h"
 #include "lib/plaintext/confine.h"
 #include "lib/plaintext/new_key.h"
@@ -79,7 +79,7 @@ regrsa_status regrsa_keygen(const regrsa_config *config, uint8_t *sealed, size_t
                             size_t *sealed_len, unsigned int bits, regrsa_progress_fn *progress,
                             void *user)
 {
-    RR_GUEST;
+    RR_KEEP_HOST_STATE;
     struct generation job = {.bits = bits, .progress = progress, .user = user};
 
     if (!sealed || !sealed_len)

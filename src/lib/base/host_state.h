@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* What the library owes the program that it runs in. */
-#ifndef RR_GUEST_H
-#define RR_GUEST_H
+#ifndef RR_HOST_STATE_H
+#define RR_HOST_STATE_H
 
 #include <errno.h>
 #include <pthread.h>
@@ -30,7 +30,7 @@ static inline void rr_restore_host_state(const struct rr_host_state *host)
  * Begins each public function that can make a system call. Until the function returns the thread
  * cannot be cancelled, so no lock, descriptor or secret is left behind; then errno is as it was.
  */
-#define RR_GUEST                                                                                   \
+#define RR_KEEP_HOST_STATE                                                                         \
     __attribute__((cleanup(rr_restore_host_state), unused))                                        \
     const struct rr_host_state host_state = rr_save_host_state()
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "guest.h"
+#include "host_state.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /*
  * Makes one call that handles secrets, has the kernel write every register to memory, and waits to
- * be scanned until its input ends. Usage: operator_moment CALL INPUT OUTPUT OTHER-PASSPHRASE-FILE
+ * be scanned until its input ends. Usage: library_call CALL INPUT OUTPUT OTHER-PASSPHRASE-FILE
  */
 #include <regrsa.h>
 
