@@ -2,12 +2,12 @@
 /* The agent's life: its start, its one loop, and its end. */
 #include "agent.h"
 
+#include "accept.h"
 #include "clients.h"
-#include "custody.h"
-#include "doorway.h"
-#include "knock.h"
+#include "listener.h"
+#include "log.h"
 #include "notify.h"
-#include "record.h"
+#include "vault.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -47,31 +47,31 @@ static bool unlock_at_start(const struct rr_agent_options *options)
     if (!regrsa_config_get(config, REGRSA_SETTING_PASSPHRASE_FILE))
         return true;
 
-    const regrsa_status status = rr_custody_open();
+    const regrsa_status status = rr_agent_vault_open();
     if (status == REGRSA_OK) {
-        rr_record("unlock", &self, NULL, NULL);
+        rr_log("unlock", &self, NULL, NULL);
         return true;
     }
 
     /* The device may be root's to unlock, or the console's. The agent serves it all the same. */
-    if (!rr_custody_is_on_device() ||
+    if (!rr_agent_vault_is_on_device() ||
         (status != REGRSA_ERR_PERMISSION && status != REGRSA_ERR_UNSUPPORTED))
         return check(options, status, "unlock the agent");
-    rr_record("refusal", &self, NULL, regrsa_error_detail());
+    rr_log("refusal", &self, NULL, regrsa_error_detail());
     return true;
 }
 
-static void record_start(unsigned int clients)
+static void log_start(unsigned int clients)
 {
     regrsa_info info = {0};
     char detail[160];
 
-    if (rr_custody_describe(&info) != REGRSA_OK)
+    if (rr_agent_vault_describe(&info) != REGRSA_OK)
         return;
     (void)snprintf(detail, sizeof(detail), "the %s backend, the %s engine, up to %u clients; %s",
                    regrsa_backend_name(info.backend), info.engine, clients,
                    info.lock_reason ? "locked" : "unlocked");
-    rr_record("start", NULL, NULL, detail);
+    rr_log("start", NULL, NULL, detail);
 }
 
 /* Returns a descriptor that is readable once the agent should stop. */
@@ -102,28 +102,28 @@ static void serve(const struct rr_agent_options *options)
     if (options->was_interrupted())
         return;
 
-    const int doorway = rr_doorway_open(options);
-    struct pollfd events[] = {{.fd = stop, .events = POLLIN}, {.fd = doorway, .events = POLLIN}};
-    if (doorway < 0)
+    const int listener = rr_listener_open(options);
+    struct pollfd events[] = {{.fd = stop, .events = POLLIN}, {.fd = listener, .events = POLLIN}};
+    if (listener < 0)
         return;
     rr_clients_set_limit(clients);
-    record_start(clients);
+    log_start(clients);
     rr_notify_ready();
     while (poll(events, 2, -1) < 0 || !events[0].revents)
-        rr_knock_answer(doorway, options->log_operations);
+        rr_accept(listener, options->log_operations);
 
-    rr_doorway_remove(options);
-    rr_custody_stop();
-    rr_record_omissions();
-    rr_record("stop", NULL, NULL, NULL);
+    rr_listener_remove(options);
+    rr_agent_vault_stop();
+    rr_log_omissions();
+    rr_log("stop", NULL, NULL, NULL);
     _exit(EXIT_SUCCESS); /* exit() would take libcrypto away from threads that still run */
 }
 
 /* The socket appears last, so that whoever sees it finds the agent ready. */
 void rr_agent_run(const struct rr_agent_options *options)
 {
-    if (check(options, rr_custody_start(options->config), "start the agent") &&
-        rr_doorway_is_free(options) && unlock_at_start(options))
+    if (check(options, rr_agent_vault_start(options->config), "start the agent") &&
+        rr_listener_is_free(options) && unlock_at_start(options))
         serve(options);
-    rr_custody_lock();
+    rr_agent_vault_lock();
 }

@@ -6,17 +6,17 @@
 #ifndef RR_CHANNEL_H
 #define RR_CHANNEL_H
 
-#include "answer.h"
 #include "clients.h"
+#include "dispatch.h"
 
-struct rr_visit {
-    struct rr_conversation conversation; /* its channel may be any descriptor at all */
+struct rr_accepted {
+    struct rr_connection connection; /* its channel may be any descriptor at all */
     struct rr_client *client;
     regrsa_status refusal_status;
     const char *refusal; /* NULL, or why the client is only to be turned away */
 };
 
 /* Takes over the descriptor and the client's count. */
-void rr_channel_start(const struct rr_visit *visit);
+void rr_channel_start(const struct rr_accepted *accepted);
 
 #endif

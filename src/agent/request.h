@@ -1,14 +1,44 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* A request, as a client sent it. */
+/* A request as a client sent it, and the table of the types of request. */
 #ifndef RR_AGENT_REQUEST_H
 #define RR_AGENT_REQUEST_H
 
-#include <regrsa_agent.h>
+#include "reply.h"
+
+#include <sys/socket.h>
+
+struct rr_connection {
+    int channel;
+    struct ucred client; /* the sender of the latest message, who may have changed uid since */
+    bool log_operations;
+};
 
 struct rr_agent_request {
     regrsa_agent_request header;
+    const struct rr_request_type *type;
+    const struct rr_connection *connection;
     const uint8_t *sealed; /* these point into the message */
     const uint8_t *input;
+};
+
+/* Fills in `reply`, which the caller sends. */
+typedef void rr_handler_fn(struct rr_reply *reply, const struct rr_agent_request *request);
+
+rr_handler_fn rr_handle_key_counts;
+rr_handler_fn rr_handle_load;
+rr_handler_fn rr_handle_lock;
+rr_handler_fn rr_handle_private;
+rr_handler_fn rr_handle_status;
+rr_handler_fn rr_handle_unlock;
+
+/* A new type of request is a row in request.c, and a handler in requests/. */
+struct rr_request_type {
+    rr_handler_fn *handle;
+    uint32_t max_input_size;
+    bool takes_key;      /* its handler calls rr_use_key(), which logs and counts it */
+    bool takes_first;    /* the header's `first` may be other than 0 */
+    bool needs_operator; /* only root and the agent's own user may send it */
+    bool ends_channel;   /* a secret may be left unread on the channel */
 };
 
 /* Returns NULL, or what is wrong. The library judges the sealed key. */

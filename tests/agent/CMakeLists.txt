@@ -7,10 +7,10 @@ set(environment
     RR_LIBRARY=$<TARGET_FILE:regrsa>
     RR_MODULE=$<TARGET_FILE:regrsa_provider>
     RR_CORRECTNESS_TEST=$<TARGET_FILE:lib_correctness_test>
-    RR_JAILER=$<TARGET_FILE:jailer>
+    RR_CHROOT_PRELOAD=$<TARGET_FILE:chroot_preload>
     RR_FAULTY_AGENT=$<TARGET_FILE:faulty_agent>)
 
-add_library(jailer MODULE jailer.c)
+add_library(chroot_preload MODULE chroot_preload.c)
 
 # The agent, on an engine that fails its check on demand.
 add_executable(faulty_agent faulty_agent.c $<TARGET_OBJECTS:regrsa_agent>)

@@ -18,6 +18,7 @@ import unittest
 import warnings
 from pathlib import Path
 
+from command_case import attempt
 from key_secrets import read_armoured
 from load import plain_environment
 from servers import wait_until
@@ -172,7 +173,7 @@ class AgentCase(unittest.TestCase):
         if held:
             activate = 'exec 3<&0 </dev/null; LISTEN_FDS=1 LISTEN_PID=$$ exec "$@"'
             command = ["sh", "-c", activate, "sh", *command]
-        starts = len(self.records("start"))
+        starts = len(self.logged("start"))
         with self.log.open("ab") as log:
             agent = subprocess.Popen(
                 [str(word) for word in (*command, *options)],
@@ -184,7 +185,7 @@ class AgentCase(unittest.TestCase):
         self.addCleanup(agent.wait)
         self.addCleanup(agent.kill)
         wait_until(
-            lambda: len(self.records("start")) > starts or agent.poll() is not None, "the agent"
+            lambda: len(self.logged("start")) > starts or agent.poll() is not None, "the agent"
         )
         self.assertIsNone(agent.poll(), self.log.read_text())
         return agent
@@ -194,24 +195,13 @@ class AgentCase(unittest.TestCase):
         self.socket.chmod(0o666)
         return agent
 
-    def records(self, event):
+    def logged(self, event):
         """What follows the event's name in each of its lines."""
         return re.findall(rf"^regrsa agent: {event}\b ?(.*)$", self.log.read_text(), re.MULTILINE)
 
     def attempt(self, *arguments, env=None, user=None, stdin=b""):
-        changed = self.env | (env or {})
-        done = subprocess.run(
-            [str(word) for word in (self.command, *arguments)],
-            env={name: value for name, value in changed.items() if value is not None},
-            input=stdin,
-            capture_output=True,
-            start_new_session=True,
-            timeout=120,
-            check=False,
-            **({} if user is None else {"user": user, "group": user, "extra_groups": []}),
-        )
-        done.stderr = done.stderr.decode()
-        return done
+        identity = {} if user is None else {"user": user, "group": user, "extra_groups": []}
+        return attempt([self.command, *arguments], self.env | (env or {}), stdin, **identity)
 
     def succeed(self, *arguments, **options):
         done = self.attempt(*arguments, **options)

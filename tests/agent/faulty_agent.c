@@ -13,7 +13,7 @@ enum rr_status __real_rr_private(const struct rr_runner *runner, struct rr_work 
 enum rr_status __wrap_rr_private(const struct rr_runner *runner, struct rr_work *work,
                                  const struct rr_request *request);
 
-struct saboteur {
+struct faulty_runner {
     struct rr_runner runner;
     const struct rr_runner *real;
     int *faults_left;
@@ -22,10 +22,10 @@ struct saboteur {
 static enum rr_outcome run_step(const struct rr_runner *runner, const struct rr_key *key,
                                 struct rr_work *work, uint32_t step)
 {
-    const struct saboteur *saboteur = (const struct saboteur *)runner;
-    const enum rr_outcome outcome = saboteur->real->run_step(saboteur->real, key, work, step);
+    const struct faulty_runner *faulty = (const struct faulty_runner *)runner;
+    const enum rr_outcome outcome = faulty->real->run_step(faulty->real, key, work, step);
 
-    return outcome == RR_DONE && (*saboteur->faults_left)-- > 0 ? RR_FAULT : outcome;
+    return outcome == RR_DONE && (*faulty->faults_left)-- > 0 ? RR_FAULT : outcome;
 }
 
 enum rr_status __wrap_rr_private(const struct rr_runner *runner, struct rr_work *work,
@@ -33,10 +33,10 @@ enum rr_status __wrap_rr_private(const struct rr_runner *runner, struct rr_work 
 {
     const uint8_t last = request->input[request->input_size - 1];
     int faults = last <= RR_MAX_ATTEMPTS ? last : 0;
-    struct saboteur saboteur = {*runner, runner, &faults};
+    struct faulty_runner faulty = {*runner, runner, &faults};
 
-    saboteur.runner.run_step = run_step;
-    return __real_rr_private(&saboteur.runner, work, request);
+    faulty.runner.run_step = run_step;
+    return __real_rr_private(&faulty.runner, work, request);
 }
 
 static bool refuse(const char *hint, const char *format, ...)

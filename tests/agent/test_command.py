@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
-"""regrsa agent, as an operator meets it: starting, unlocking, settings, and the record of use."""
+"""regrsa agent, as an operator meets it: starting, unlocking, settings, and the log."""
 
 import grp
 import os
@@ -138,7 +138,7 @@ class Unlocking(AgentCase):
             self.succeed("lock", user=user)
             self.assertFalse(self.status(user=NOBODY)["ready"])
         for event in ("unlock", "lock"):
-            users = [line.split()[0] for line in self.records(event)]
+            users = [line.split()[0] for line in self.logged(event)]
             self.assertEqual(users, ["uid=0", f"uid={owner}"])
 
     @needs_root
@@ -193,21 +193,21 @@ class Choosing(AgentCase):
         self.refuse("runs the mulx engine", "status", "--engine", "ifma")
 
 
-class Record(AgentCase):
+class Log(AgentCase):
     def setUp(self):
         super().setUp()
         self.who = f"uid={os.getuid()} pid={os.getpid()} key={self.fingerprint}"
 
-    def test_loads_and_refusals_are_recorded_and_counted(self):
+    def test_loads_and_refusals_are_logged_and_counted(self):
         self.start()
         client = Client(self)
         for _ in range(3):
             client.sign()
         self.assert_refused(INPUT, client.sign, self.modulus)
-        self.assertEqual(self.records("load"), [self.who])
-        self.assertEqual(self.records("operation"), [])
+        self.assertEqual(self.logged("load"), [self.who])
+        self.assertEqual(self.logged("operation"), [])
         self.assertEqual(
-            self.records("refusal"), [f"{self.who}: the input is not below the key's modulus"]
+            self.logged("refusal"), [f"{self.who}: the input is not below the key's modulus"]
         )
 
         Client(self, self.vault.regrsa("import", self.clear, "-o", "-")).sign()
@@ -227,7 +227,7 @@ class Record(AgentCase):
     def test_every_operation_on_request_and_never_its_numbers(self):
         self.start("--log-operations")
         Client(self).sign(int.from_bytes(b"\0" + b"recognisable in" * 17, "big"))
-        self.assertEqual(self.records("operation"), [self.who])
+        self.assertEqual(self.logged("operation"), [self.who])
         self.assertLess(self.log.stat().st_size, 512)
         self.assertNotRegex(self.log.read_text(), f"recognisable|{b'recognisable'.hex()}")
 
@@ -242,11 +242,11 @@ class Record(AgentCase):
         ):
             with wire.connect(self.socket) as channel:
                 self.assertTrue(wire.ask(channel, message)[0])
-        self.assertEqual(len(self.records("refusal")), 4)
+        self.assertEqual(len(self.logged("refusal")), 4)
         self.assertEqual(len(self.log.read_text().splitlines()), 6)
         self.assertNotRegex(self.log.read_text(), "uid=7 |\x1b")
 
-    def test_faults_are_recorded_and_eight_lock_it(self):
+    def test_faults_are_logged_and_eight_lock_it(self):
         program = [os.environ["RR_FAULTY_AGENT"]]
         names = ("REGRSA_VAULT", "REGRSA_PASSPHRASE_FILE")
         self.start(program=program, env={name: self.vault.env[name] for name in names})
@@ -258,15 +258,15 @@ class Record(AgentCase):
                 self.assert_refused(INPUT, client.sign, self.modulus)
                 message = wire.request(wire.PRIVATE, altered, bytes(256))
                 self.assertEqual(wire.ask(channel, message)[0], ALTERED)
-        self.assertEqual(self.records("fault"), [])
+        self.assertEqual(self.logged("fault"), [])
 
         self.assert_refused(FAULT, client.sign, 0x102)
         for _ in range(5):
             client.sign(0x101)
-        self.assertEqual([line.split(":")[0] for line in self.records("fault")], [self.who] * 7)
+        self.assertEqual([line.split(":")[0] for line in self.logged("fault")], [self.who] * 7)
         self.assertIn("too many results", self.assert_refused(LOCKED, client.sign, 0x101))
         self.assert_refused(LOCKED, client.sign)
-        self.assertEqual(len(self.records("lock")), 1)
+        self.assertEqual(len(self.logged("lock")), 1)
         status = self.status()
         self.assertEqual(status, status | {"lock_reason": "faults", "faults": 8, "ready": False})
         self.assertEqual(status["keys"][0]["faults"], 8)

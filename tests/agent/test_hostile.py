@@ -87,19 +87,19 @@ class Hostile(AgentCase):
                 self.assertEqual(wire.ask(victim, self.operation)[0], 0)
             self.assert_serves_a_newcomer()
 
-    def test_a_flood_of_knocks(self):
+    def test_a_flood_of_connection_requests(self):
         agent = self.start()
         stop, sent = threading.Event(), [0]
 
         def flood():
             while not stop.is_set():
-                wire.knock(self.socket, [], b"garbage")
+                wire.send_descriptors(self.socket, [], b"garbage")
                 sent[0] += 1
 
         flooder = threading.Thread(target=flood)
         flooder.start()
         try:
-            wait_until(lambda: self.records("omitted"), "the record to reach its limit")
+            wait_until(lambda: self.logged("omitted"), "the log to reach its limit")
             for _ in range(10):
                 self.assert_serves_a_newcomer()
         finally:
@@ -108,8 +108,8 @@ class Hostile(AgentCase):
         self.assert_serves_a_newcomer()
         agent.terminate()
         agent.wait()
-        omitted = sum(int(line.split()[1]) for line in self.records("omitted"))
-        self.assertEqual(len(self.records("refusal")) + omitted, sent[0])
+        omitted = sum(int(line.split()[1]) for line in self.logged("omitted"))
+        self.assertEqual(len(self.logged("refusal")) + omitted, sent[0])
 
     def test_garbage(self):
         agent = self.start()
@@ -124,7 +124,7 @@ class Hostile(AgentCase):
             with wire.connect(self.socket) as channel:
                 self.assertEqual(wire.ask(channel, message)[0], ARGUMENT)
                 self.assertIsNone(wire.reply(channel)[0])
-        for content in (b"", b"RRA2", wire.KNOCK * 999):
+        for content in (b"", b"RRA2", wire.MAGIC * 999):
             with wire.offer(self.socket, content) as channel:
                 self.assertEqual(wire.reply(channel)[0], ARGUMENT)
         self.assert_serves_a_newcomer()
@@ -140,8 +140,8 @@ class Hostile(AgentCase):
             odd += [socket.socket(socket.AF_UNIX, kind).detach()]
         odd += [end.detach() for end in socket.socketpair(type=socket.SOCK_SEQPACKET)]
         for descriptor in odd:  # with the last two, the agent talks to itself
-            wire.knock(self.socket, [descriptor])
-        wire.knock(self.socket, odd[:5] * 50)
+            wire.send_descriptors(self.socket, [descriptor])
+        wire.send_descriptors(self.socket, odd[:5] * 50)
         channel = self.connect()
         socket.send_fds(channel, [self.operation], odd[:5])
         self.assertIsNone(wire.reply(channel)[0])
@@ -160,7 +160,7 @@ class Hostile(AgentCase):
             with lingering_socket(self.open) as first:
                 socket.send_fds(channel, [self.operation], [first.fileno()])
             with lingering_socket(self.open) as first, lingering_socket(self.open) as second:
-                wire.knock(self.socket, [first.fileno(), second.fileno()])
+                wire.send_descriptors(self.socket, [first.fileno(), second.fileno()])
         agent.send_signal(signal.SIGCONT)
         self.assert_serves_a_newcomer()
         self.assert_returns_to(agent, 1 + 2 * len(channels))  # the control: they do block

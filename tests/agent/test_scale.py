@@ -25,8 +25,8 @@ class Scale(AgentCase):
         """The agent takes turns among processes, so many of them keep more threads busy."""
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            in_child(lambda: wire.knock(self.socket, [theirs.fileno()]))
-        ours.settimeout(wire.PATIENCE_SECONDS)
+            in_child(lambda: wire.send_descriptors(self.socket, [theirs.fileno()]))
+        ours.settimeout(wire.TIMEOUT_SECONDS)
         self.assertEqual(wire.reply(self.open.enter_context(ours)), (0, b""))
         return ours
 

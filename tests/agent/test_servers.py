@@ -115,13 +115,13 @@ class Servers(AgentCase):
         self.agent.wait()
         self.start("--log-operations", held=self.held)
         self.shake_hands(service, HANDSHAKES)
-        signers = [line.split()[0] for line in self.records("operation")]
+        signers = [line.split()[0] for line in self.logged("operation")]
         self.assertEqual(signers, [f"uid={user}"] * 2 * HANDSHAKES)
         self.assert_cannot_take_the_key(user)
 
         scans = self.dump_under_load(service)
         print(
-            f"{kind.__name__}: {len(self.records('operation'))} handshakes, {len(scans)} cores,",
+            f"{kind.__name__}: {len(self.logged('operation'))} handshakes, {len(scans)} cores,",
             f"{sum(scan.bytes_read for scan in scans) >> 20} MiB,",
             f"{sum(len(scan.hits) for scan in scans)} fragments",
             flush=True,

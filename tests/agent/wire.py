@@ -4,20 +4,20 @@
 import socket
 import struct
 
-KNOCK = struct.pack("I", 0x31415252)
+MAGIC = struct.pack("I", 0x31415252)
 STATUS, LOAD, PRIVATE, PRIVATE_WITH_REJECTION_KEY, LOCK, UNLOCK, KEY_COUNTS = range(1, 8)
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 def request(kind, sealed=b"", number=b"", first=0):
     return struct.pack("4I", kind, len(sealed), len(number), first) + sealed + number
 
 
-def knock(path, descriptors, content=KNOCK):
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as doorway:
-        doorway.settimeout(PATIENCE_SECONDS)
-        doorway.connect(str(path))
-        socket.send_fds(doorway, [content], descriptors)
+def send_descriptors(path, descriptors, content=MAGIC):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        listener.settimeout(TIMEOUT_SECONDS)
+        listener.connect(str(path))
+        socket.send_fds(listener, [content], descriptors)
 
 
 def reply(channel):
@@ -29,12 +29,12 @@ def reply(channel):
     return (struct.unpack_from("I", message)[0] if message else None), message[8:]
 
 
-def offer(path, content=KNOCK):
+def offer(path, content=MAGIC):
     """A channel on which the greeting is due."""
     ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     with theirs:
-        knock(path, [theirs.fileno()], content)
-    ours.settimeout(PATIENCE_SECONDS)
+        send_descriptors(path, [theirs.fileno()], content)
+    ours.settimeout(TIMEOUT_SECONDS)
     return ours
 
 

@@ -3,8 +3,8 @@
  */
 #include "fuzz.h"
 
-#include "agent/answer.h"
-#include "agent/custody.h"
+#include "agent/dispatch.h"
+#include "agent/vault.h"
 
 #include <string.h>
 
@@ -27,18 +27,19 @@ static void check_result(const struct rr_reply *reply, const struct rr_agent_req
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static regrsa_config *config;
-    const struct rr_conversation stranger = {.channel = -1, .client.uid = (uid_t)-1};
+    const struct rr_connection unprivileged = {.channel = -1, .client.uid = (uid_t)-1};
     struct rr_agent_request request;
     struct rr_reply reply;
     regrsa_info info;
 
     if (!config) {
-        REQUIRE(regrsa_config_new(&config) == REGRSA_OK && rr_custody_start(config) == REGRSA_OK);
-        REQUIRE(rr_custody_open() == REGRSA_OK);
+        REQUIRE(regrsa_config_new(&config) == REGRSA_OK &&
+                rr_agent_vault_start(config) == REGRSA_OK);
+        REQUIRE(rr_agent_vault_open() == REGRSA_OK);
     }
-    rr_answer(&reply, &stranger, data, size);
+    rr_dispatch(&reply, &unprivileged, data, size);
     REQUIRE(reply.result_size <= sizeof(reply.result));
-    REQUIRE(rr_custody_describe(&info) == REGRSA_OK && !info.lock_reason && !info.faults);
+    REQUIRE(rr_agent_vault_describe(&info) == REGRSA_OK && !info.lock_reason && !info.faults);
     if (reply.header.status != REGRSA_OK) {
         REQUIRE(strlen(reply.result.text) + 2 <= reply.result_size);
         REQUIRE(!strchr(reply.result.text, '\n') && !reply.result.text[reply.result_size - 1]);

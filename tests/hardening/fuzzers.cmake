@@ -1,7 +1,11 @@
 # libFuzzer comes with clang, whatever compiles the rest. The parsers are instrumented; what they
 # call comes from the static library.
 set(fuzz_targets fuzz_agent_request fuzz_planted fuzz_sealed_key fuzz_unpadding fuzz_vault)
-set(parsers agent/answer agent/custody agent/record agent/reply agent/request agent/tally
+file(GLOB handlers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
+     ${PROJECT_SOURCE_DIR}/src/agent/requests/*.c)
+list(TRANSFORM handlers REPLACE "[.]c$" "")
+set(parsers ${handlers} agent/dispatch agent/key_stats agent/key_use agent/log agent/reply
+            agent/request agent/vault
             lib/key/serving core/sealed_key core/rsa/key lib/pem/armour lib/key/encode lib/key/public_key lib/vault/vault_file
     lib/rsa/public_key lib/rsa/serving lib/rsa/pad lib/rsa/unpad)
 

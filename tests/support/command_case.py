@@ -50,6 +50,21 @@ def as_people_save_it(text):
     }
 
 
+def attempt(words, env, stdin=b"", **options):
+    """Runs a program without a terminal, and without the variables whose value is None."""
+    done = subprocess.run(
+        [str(word) for word in words],
+        input=stdin,
+        env={name: value for name, value in env.items() if value is not None},
+        **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
+        start_new_session=True,
+        timeout=300,
+        check=False,
+    )
+    done.stderr = done.stderr.decode()
+    return done
+
+
 class CommandCase(unittest.TestCase):
     def setUp(self):
         self.vault = Vault()
@@ -74,17 +89,7 @@ class CommandCase(unittest.TestCase):
 
     def attempt(self, *arguments, stdin=b"", env=None, under=(), **options):
         """Runs the command without a terminal; `under` is a program that runs it."""
-        done = subprocess.run(
-            [*map(str, under), COMMAND, *map(str, arguments)],
-            input=stdin,
-            env=self.environment(env),
-            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
-            start_new_session=True,
-            timeout=300,
-            check=False,
-        )
-        done.stderr = done.stderr.decode()
-        return done
+        return attempt([*under, COMMAND, *arguments], self.environment(env), stdin, **options)
 
     def succeed(self, *arguments, **options):
         done = self.attempt(*arguments, **options)

@@ -42,7 +42,7 @@ const struct rr_command rr_command_agent = {
         "Serve other programs over a socket, in the foreground, so that they can use a\n"
         "sealed key without the vault or its passphrase, and cannot export it. The agent\n"
         "unlocks with --passphrase-file, or starts locked and takes \"regrsa unlock\".\n"
-        "It records each unlock, lock, key load, refusal and fault on standard error.\n",
+        "It logs each unlock, lock, key load, refusal and fault on standard error.\n",
     .example = "regrsa agent --socket /run/regrsa/agent.sock --group regrsa",
     .handles_secrets = true,
     .options =
@@ -51,7 +51,7 @@ const struct rr_command rr_command_agent = {
             {.name = "max-clients",
              .value = "N",
              .help = "connections in all, of which one user may have\nhalf; default 4096"},
-            {.name = "log-operations", .help = "record every operation too"},
+            {.name = "log-operations", .help = "log every operation too"},
             {0}},
     .run = run,
 };

@@ -65,16 +65,16 @@ static void close_if_ours(struct rr_socket socket)
 }
 
 /* Connects the same socket again, which mends it for every process that has it through fork. */
-static bool connect_doorway(struct rr_channels *channels)
+static bool connect_to_listener(struct rr_channels *channels)
 {
-    if (!is_still_ours(channels->doorway)) {
+    if (!is_still_ours(channels->listener)) {
         const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
         if (fd < 0)
             return false;
-        channels->doorway = (struct rr_socket){fd, inode_of(fd)};
+        channels->listener = (struct rr_socket){fd, inode_of(fd)};
     }
-    return connect(channels->doorway.fd, (const struct sockaddr *)&channels->address,
+    return connect(channels->listener.fd, (const struct sockaddr *)&channels->address,
                    sizeof(channels->address)) == 0;
 }
 
@@ -99,7 +99,7 @@ static regrsa_status set_address(struct sockaddr_un *address, const char *path)
 regrsa_status rr_channels_open(struct rr_channels *channels, const char *path)
 {
     RR_TRY(set_address(&channels->address, path));
-    return connect_doorway(channels) ? REGRSA_OK : rr_fail_no_agent(channels);
+    return connect_to_listener(channels) ? REGRSA_OK : rr_fail_no_agent(channels);
 }
 
 static void remove_channel(struct rr_channel *channel)
@@ -115,7 +115,7 @@ void rr_channels_close(struct rr_channels *channels)
         next = LIST_NEXT(channel, link);
         remove_channel(channel);
     }
-    close_if_ours(channels->doorway);
+    close_if_ours(channels->listener);
 }
 
 struct rr_channel *rr_channel_take(struct rr_channels *channels)
@@ -152,11 +152,11 @@ void rr_channel_discard(struct rr_channel *channel)
     rr_unlock();
 }
 
-static bool pass_descriptor(int doorway, int fd)
+static bool pass_descriptor(int listener, int fd)
 {
-    uint32_t knock = REGRSA_AGENT_KNOCK;
+    uint32_t magic = REGRSA_AGENT_KNOCK;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = {0};
-    const struct msghdr message = {.msg_iov = &(struct iovec){&knock, sizeof(knock)},
+    const struct msghdr message = {.msg_iov = &(struct iovec){&magic, sizeof(magic)},
                                    .msg_iovlen = 1,
                                    .msg_control = control,
                                    .msg_controllen = sizeof(control)};
@@ -164,10 +164,10 @@ static bool pass_descriptor(int doorway, int fd)
 
     memcpy(control, &header, sizeof(header));
     memcpy(control + CMSG_LEN(0), &fd, sizeof(fd));
-    return sendmsg(doorway, &message, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
+    return sendmsg(listener, &message, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
 }
 
-/* The doorway's queue, or this user's share of descriptors in flight, is full for now. */
+/* The listener's queue, or this user's share of descriptors in flight, is full for now. */
 static bool is_congestion(int error)
 {
     return error == EAGAIN || error == ETOOMANYREFS;
@@ -177,20 +177,20 @@ static bool is_congestion(int error)
  * Returns 0 or an error number. Runs under the lock: a child that had the agent's end of the
  * channel would hide the agent's death.
  */
-static int knock(struct rr_channels *channels, struct rr_channel *channel)
+static int offer_channel(struct rr_channels *channels, struct rr_channel *channel)
 {
     const struct timeval tick = {.tv_usec = 250000};
     int ends[2];
 
-    if (!is_still_ours(channels->doorway) && !connect_doorway(channels))
+    if (!is_still_ours(channels->listener) && !connect_to_listener(channels))
         return errno;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
 
     const bool passed = setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &tick, sizeof(tick)) == 0 &&
-                        (pass_descriptor(channels->doorway.fd, ends[1]) ||
-                         (!is_congestion(errno) && connect_doorway(channels) &&
-                          pass_descriptor(channels->doorway.fd, ends[1])));
+                        (pass_descriptor(channels->listener.fd, ends[1]) ||
+                         (!is_congestion(errno) && connect_to_listener(channels) &&
+                          pass_descriptor(channels->listener.fd, ends[1])));
     const int error = passed ? 0 : errno;
 
     close(ends[1]);
@@ -215,8 +215,9 @@ regrsa_status rr_channel_make(struct rr_channels *channels, struct rr_channel **
         return rr_fail_memory();
     for (;;) {
         rr_lock();
-        error = knock(channels, *channel);
-        struct pollfd room = {.fd = error == EAGAIN ? channels->doorway.fd : -1, .events = POLLOUT};
+        error = offer_channel(channels, *channel);
+        struct pollfd room = {.fd = error == EAGAIN ? channels->listener.fd : -1,
+                              .events = POLLOUT};
         rr_unlock();
         if (!error)
             return REGRSA_OK;

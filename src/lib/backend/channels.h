@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /*
- * A client's connections to the agent. It connects to the agent's socket, the *doorway*, once and
+ * A client's connections to the agent. It connects to the agent's listening socket once and
  * while it still may. Through that it passes a new *channel* for each call that runs at the same
  * time as others, and again after a fork or a restart of the agent.
  */
@@ -29,7 +29,7 @@ struct rr_channel {
 
 struct rr_channels {
     struct sockaddr_un address;
-    struct rr_socket doorway;
+    struct rr_socket listener;
     LIST_HEAD(, rr_channel) all;
 };
 

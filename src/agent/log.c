@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "record.h"
+#include "log.h"
 
 #include <regrsa.h>
 
@@ -13,8 +13,8 @@ enum { REFUSALS_PER_SECOND = 200 };
 
 static atomic_ulong omitted;
 
-void rr_record(const char *event, const struct ucred *client, const char *fingerprint,
-               const char *detail)
+void rr_log(const char *event, const struct ucred *client, const char *fingerprint,
+            const char *detail)
 {
     char who[48] = "";
     char text[512];
@@ -32,7 +32,7 @@ void rr_record(const char *event, const struct ucred *client, const char *finger
         return; /* there is nowhere left to say so */
 }
 
-void rr_record_omissions(void)
+void rr_log_omissions(void)
 {
     const unsigned long count = atomic_exchange(&omitted, 0);
     char detail[64];
@@ -40,10 +40,10 @@ void rr_record_omissions(void)
     if (!count)
         return;
     (void)snprintf(detail, sizeof(detail), "%lu more refusals", count);
-    rr_record("omitted", NULL, NULL, detail);
+    rr_log("omitted", NULL, NULL, detail);
 }
 
-bool rr_record_admits_refusal(void)
+bool rr_log_admits_refusal(void)
 {
     static atomic_long second;
     static atomic_uint refusals;
@@ -52,7 +52,7 @@ bool rr_record_admits_refusal(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     if (atomic_exchange(&second, now.tv_sec) < now.tv_sec) {
         refusals = 0;
-        rr_record_omissions();
+        rr_log_omissions();
     }
     if (refusals++ < REFUSALS_PER_SECOND)
         return true;
@@ -60,8 +60,8 @@ bool rr_record_admits_refusal(void)
     return false;
 }
 
-void rr_record_refusal(const struct ucred *client, const char *detail)
+void rr_log_refusal(const struct ucred *client, const char *detail)
 {
-    if (rr_record_admits_refusal())
-        rr_record("refusal", client, NULL, detail);
+    if (rr_log_admits_refusal())
+        rr_log("refusal", client, NULL, detail);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "custody.h"
+#include "vault.h"
 
 #include "lib/private/machine.h"
 
@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* A stream of operations must not hold off a lock. */
-static pthread_rwlock_t guard = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 static const regrsa_config *settings;
 static bool is_on_device;
@@ -30,17 +30,27 @@ static regrsa_status describe(regrsa_info *info)
     return status;
 }
 
-regrsa_status rr_custody_describe(regrsa_info *info)
+regrsa_status rr_agent_vault_describe(regrsa_info *info)
 {
-    pthread_rwlock_rdlock(&guard);
+    pthread_rwlock_rdlock(&rwlock);
     const regrsa_status status = describe(info);
-    pthread_rwlock_unlock(&guard);
+    pthread_rwlock_unlock(&rwlock);
     return status;
 }
 
-bool rr_custody_is_on_device(void)
+bool rr_agent_vault_is_on_device(void)
 {
     return is_on_device;
+}
+
+bool rr_agent_vault_require_own_key(struct rr_reply *reply)
+{
+    if (is_on_device)
+        rr_reply_fail(reply, REGRSA_ERR_UNSUPPORTED, "unlock or lock the device itself",
+                      "the master key is in " REGRSA_DEVICE);
+    else
+        rr_reply_succeed(reply, 0);
+    return !is_on_device;
 }
 
 static regrsa_status open_device(regrsa_config *config)
@@ -57,7 +67,7 @@ static regrsa_status open_device(regrsa_config *config)
     return status;
 }
 
-regrsa_status rr_custody_start(regrsa_config *config)
+regrsa_status rr_agent_vault_start(regrsa_config *config)
 {
     regrsa_backend unused;
     regrsa_status status = regrsa_config_backend(config, &unused); /* judges the settings */
@@ -76,7 +86,7 @@ regrsa_status rr_custody_start(regrsa_config *config)
                                : status;
 }
 
-/* With the guard held for writing. */
+/* With the rwlock held for writing. */
 static void replace_vault(regrsa_vault *next)
 {
     regrsa_info info;
@@ -90,19 +100,19 @@ static void replace_vault(regrsa_vault *next)
     reported_limit = false;
 }
 
-regrsa_status rr_custody_open(void)
+regrsa_status rr_agent_vault_open(void)
 {
     return is_on_device ? regrsa_unlock(settings) : regrsa_vault_open(&vault, settings);
 }
 
-void rr_custody_receive(struct rr_reply *reply, int channel)
+void rr_agent_vault_receive(struct rr_reply *reply, int channel)
 {
     regrsa_vault *received;
     regrsa_info offered, held;
 
     if (!rr_reply_relay(reply, regrsa_agent_receive_vault(&received, settings, channel)))
         return;
-    pthread_rwlock_wrlock(&guard);
+    pthread_rwlock_wrlock(&rwlock);
     if (!rr_reply_relay(reply, regrsa_vault_info(received, &offered, sizeof(offered))) ||
         !rr_reply_relay(reply, describe(&held))) {
         regrsa_vault_close(received);
@@ -114,20 +124,20 @@ void rr_custody_receive(struct rr_reply *reply, int channel)
     } else {
         replace_vault(received);
     }
-    pthread_rwlock_unlock(&guard);
+    pthread_rwlock_unlock(&rwlock);
 }
 
-void rr_custody_stop(void)
+void rr_agent_vault_stop(void)
 {
-    pthread_rwlock_wrlock(&guard);
+    pthread_rwlock_wrlock(&rwlock);
     replace_vault(NULL);
     without_vault.lock_reason = REGRSA_LOCKED_BY_REQUEST;
 }
 
-void rr_custody_lock(void)
+void rr_agent_vault_lock(void)
 {
-    rr_custody_stop();
-    pthread_rwlock_unlock(&guard);
+    rr_agent_vault_stop();
+    pthread_rwlock_unlock(&rwlock);
 }
 
 static void refuse_as_locked(struct rr_reply *reply, regrsa_lock_reason reason)
@@ -137,19 +147,6 @@ static void refuse_as_locked(struct rr_reply *reply, regrsa_lock_reason reason)
     (void)snprintf(detail, sizeof(detail), "regrsa is locked: %s",
                    regrsa_lock_reason_message(reason));
     rr_reply_fail(reply, REGRSA_ERR_LOCKED, "run \"regrsa unlock\" as root", detail);
-}
-
-static void operate(struct rr_reply *reply, const struct rr_agent_request *request)
-{
-    const size_t size = request->header.input_size;
-    const size_t extra =
-        request->header.type == REGRSA_AGENT_PRIVATE ? 0 : REGRSA_AGENT_REJECTION_KEY_SIZE;
-    uint8_t *out = reply->result.bytes;
-
-    if (rr_reply_relay(reply,
-                       regrsa_agent_private(vault, out, extra ? out + size : NULL, request->sealed,
-                                            request->header.sealed_size, request->input, size)))
-        rr_reply_succeed(reply, size + extra);
 }
 
 /* The backend counts a fault that a second attempt hid, and no status shows. */
@@ -162,31 +159,29 @@ static uint64_t claim_faults(uint64_t total)
     return reported < total ? total - reported : 0;
 }
 
-struct rr_use rr_custody_use(struct rr_reply *reply, const struct rr_agent_request *request)
+struct rr_key_outcome rr_agent_vault_use(struct rr_reply *reply,
+                                         const struct rr_agent_request *request, rr_vault_fn *use)
 {
-    struct rr_use use = {0};
+    struct rr_key_outcome outcome = {0};
     regrsa_info before, after;
 
-    pthread_rwlock_rdlock(&guard);
+    pthread_rwlock_rdlock(&rwlock);
     if (rr_reply_relay(reply, describe(&before))) {
         /* As on the device, a key loads unchecked while there is no master key. */
-        if (request->header.type == REGRSA_AGENT_LOAD)
-            rr_reply_relay(reply, regrsa_agent_check(before.lock_reason ? NULL : vault,
-                                                     request->sealed, request->header.sealed_size));
-        else if (before.lock_reason)
+        if (before.lock_reason && request->header.type != REGRSA_AGENT_LOAD)
             refuse_as_locked(reply, before.lock_reason);
         else
-            operate(reply, request);
+            use(reply, before.lock_reason ? NULL : vault, request);
     }
     if (describe(&after) == REGRSA_OK) {
-        use.is_authentic =
+        outcome.is_authentic =
             reply->header.status == REGRSA_OK && !before.lock_reason && !after.lock_reason;
-        use.new_faults = claim_faults(after.faults);
-        use.ended_custody =
+        outcome.new_faults = claim_faults(after.faults);
+        outcome.locked_by_faults =
             after.lock_reason == REGRSA_LOCKED_BY_FAULTS && !atomic_exchange(&reported_limit, true);
         if (reply->header.status == REGRSA_ERR_LOCKED && after.lock_reason)
             refuse_as_locked(reply, after.lock_reason);
     }
-    pthread_rwlock_unlock(&guard);
-    return use;
+    pthread_rwlock_unlock(&rwlock);
+    return outcome;
 }

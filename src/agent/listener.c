@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "doorway.h"
+#include "listener.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,7 +41,7 @@ static bool get_address(struct sockaddr_un *address, const struct rr_agent_optio
 }
 
 /* Nothing is there, or a socket that nobody holds. */
-static bool is_vacant(const struct sockaddr_un *address, const struct rr_agent_options *options)
+static bool is_unused(const struct sockaddr_un *address, const struct rr_agent_options *options)
 {
     const char *path = address->sun_path;
     struct stat existing;
@@ -68,41 +68,41 @@ static bool is_vacant(const struct sockaddr_un *address, const struct rr_agent_o
     return error == ECONNREFUSED || refuse_errno(options, "try");
 }
 
-bool rr_doorway_is_free(const struct rr_agent_options *options)
+bool rr_listener_is_free(const struct rr_agent_options *options)
 {
     struct sockaddr_un address;
 
-    return was_passed() || (get_address(&address, options) && is_vacant(&address, options));
+    return was_passed() || (get_address(&address, options) && is_unused(&address, options));
 }
 
-/* Keeps two agents that start together from both finding the name vacant. */
+/* Keeps two agents that start together from both finding the name unused. */
 static int lock_directory(struct sockaddr_un address)
 {
     const char *path = dirname(address.sun_path);
-    const int patience = 100;
+    const int attempts = 100;
 
     if (mkdir(path, 0755) == 0)
         chmod(path, 0755); /* whatever the umask, clients must reach the socket */
 
     /* Anyone who may read the directory can hold this lock, so the wait for it is short. */
     const int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    for (int i = 0; directory >= 0 && flock(directory, LOCK_EX | LOCK_NB) != 0 && i < patience; i++)
+    for (int i = 0; directory >= 0 && flock(directory, LOCK_EX | LOCK_NB) != 0 && i < attempts; i++)
         usleep(10000);
     return directory;
 }
 
-static bool bind_name(int doorway, const struct sockaddr_un *address,
+static bool bind_name(int listener, const struct sockaddr_un *address,
                       const struct rr_agent_options *options)
 {
     const char *path = address->sun_path;
 
-    if (!is_vacant(address, options))
+    if (!is_unused(address, options))
         return false;
     if (unlink(path) != 0 && errno != ENOENT)
         return refuse_errno(options, "replace");
 
     const mode_t mask = umask(0117);
-    const bool is_bound = bind(doorway, (const struct sockaddr *)address, sizeof(*address)) == 0;
+    const bool is_bound = bind(listener, (const struct sockaddr *)address, sizeof(*address)) == 0;
     umask(mask);
     if (!is_bound || lstat(path, &bound) != 0)
         return refuse_errno(options, "make");
@@ -113,9 +113,9 @@ static bool bind_name(int doorway, const struct sockaddr_un *address,
     return false;
 }
 
-static bool pass_credentials(int doorway)
+static bool pass_credentials(int listener)
 {
-    return setsockopt(doorway, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0;
+    return setsockopt(listener, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0;
 }
 
 static int take_passed_socket(const struct rr_agent_options *options)
@@ -130,7 +130,7 @@ static int take_passed_socket(const struct rr_agent_options *options)
     return -1;
 }
 
-int rr_doorway_open(const struct rr_agent_options *options)
+int rr_listener_open(const struct rr_agent_options *options)
 {
     struct sockaddr_un address;
 
@@ -139,20 +139,20 @@ int rr_doorway_open(const struct rr_agent_options *options)
     if (!get_address(&address, options))
         return -1;
 
-    const int doorway = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (doorway < 0 || !pass_credentials(doorway)) {
+    const int listener = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (listener < 0 || !pass_credentials(listener)) {
         refuse_errno(options, "make");
         return -1;
     }
 
     const int directory = lock_directory(address);
-    const bool is_bound = bind_name(doorway, &address, options);
+    const bool is_bound = bind_name(listener, &address, options);
     if (directory >= 0)
         close(directory);
-    return is_bound ? doorway : -1;
+    return is_bound ? listener : -1;
 }
 
-void rr_doorway_remove(const struct rr_agent_options *options)
+void rr_listener_remove(const struct rr_agent_options *options)
 {
     const char *path = regrsa_config_get(options->config, REGRSA_SETTING_SOCKET);
     struct stat current;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "tally.h"
+#include "key_stats.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -50,8 +50,8 @@ static regrsa_key_counts *enter(const uint8_t *id, const char *fingerprint)
     return file->counts;
 }
 
-const char *rr_tally_fingerprint(char text[REGRSA_FINGERPRINT_SIZE], const uint8_t *sealed,
-                                 size_t size)
+const char *rr_key_stats_fingerprint(char text[REGRSA_FINGERPRINT_SIZE], const uint8_t *sealed,
+                                     size_t size)
 {
     regrsa_public_key *key;
 
@@ -68,8 +68,8 @@ const char *rr_tally_fingerprint(char text[REGRSA_FINGERPRINT_SIZE], const uint8
     return status == REGRSA_OK ? text : NULL;
 }
 
-void rr_tally_add(const uint8_t *sealed, size_t size, const regrsa_key_counts *use,
-                  bool is_authentic)
+void rr_key_stats_add(const uint8_t *sealed, size_t size, const regrsa_key_counts *use,
+                      bool is_authentic)
 {
     const uint8_t *id = sealed + size - REGRSA_AGENT_KEY_ID_SIZE;
     char text[REGRSA_FINGERPRINT_SIZE];
@@ -78,7 +78,7 @@ void rr_tally_add(const uint8_t *sealed, size_t size, const regrsa_key_counts *u
     regrsa_key_counts *counts = find(id);
     if (!counts && is_authentic && file_count < MAX_FILES) {
         pthread_mutex_unlock(&mutex);
-        const char *fingerprint = rr_tally_fingerprint(text, sealed, size);
+        const char *fingerprint = rr_key_stats_fingerprint(text, sealed, size);
         pthread_mutex_lock(&mutex);
         counts = fingerprint ? enter(id, fingerprint) : NULL;
     }
@@ -91,7 +91,7 @@ void rr_tally_add(const uint8_t *sealed, size_t size, const regrsa_key_counts *u
     pthread_mutex_unlock(&mutex);
 }
 
-size_t rr_tally_list(uint8_t *bytes, size_t capacity, size_t first)
+size_t rr_key_stats_list(uint8_t *bytes, size_t capacity, size_t first)
 {
     size_t size = 0;
 

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The agent's one named socket, through which clients pass their channels. */
-#ifndef RR_DOORWAY_H
-#define RR_DOORWAY_H
+#ifndef RR_LISTENER_H
+#define RR_LISTENER_H
 
 #include "agent.h"
 
-/* Whether the doorway could be had now. Changes nothing. */
-bool rr_doorway_is_free(const struct rr_agent_options *options);
+/* Whether the listener could be had now. Changes nothing. */
+bool rr_listener_is_free(const struct rr_agent_options *options);
 
 /* The socket that a service manager passed, or else a new one; -1 after a refusal. */
-int rr_doorway_open(const struct rr_agent_options *options);
+int rr_listener_open(const struct rr_agent_options *options);
 
 /* Removes the socket's name, if this process made it and it is still that socket. */
-void rr_doorway_remove(const struct rr_agent_options *options);
+void rr_listener_remove(const struct rr_agent_options *options);
 
 #endif
