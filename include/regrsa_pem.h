@@ -4,8 +4,9 @@
  * front end accepts the same files as the library. The rules at the top of regrsa.h apply.
  *
  * Only visible ASCII characters count. So line ends, indentation, a byte-order mark and UTF-16 make
- * no difference, and neither does any text around a block. A `label` is the text between "BEGIN"
- * and the dashes, such as "CERTIFICATE".
+ * no difference, and neither does any text around a block. A block whose BEGIN line is commented
+ * out with '#' or ';' is passed over. A `label` is the text between "BEGIN" and the dashes, such as
+ * "CERTIFICATE".
  */
 #ifndef REGRSA_PEM_H
 #define REGRSA_PEM_H

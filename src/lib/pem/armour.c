@@ -42,15 +42,20 @@ static int decode_group(uint8_t bytes[GROUP_BYTES], const uint8_t group[GROUP_CH
     return memcmp(again, group, GROUP_CHARACTERS) == 0 ? count : 0;
 }
 
-bool rr_armour_decode(uint8_t *content, size_t capacity, size_t *size, const uint8_t *text,
-                      const uint8_t *end)
+static bool is_in_body(uint8_t byte, bool is_commented)
+{
+    return rr_pem_counts(byte) && !(is_commented && rr_pem_is_comment_mark(byte));
+}
+
+static bool decode(uint8_t *content, size_t capacity, size_t *size, const uint8_t *text,
+                   const uint8_t *end, bool is_commented)
 {
     uint8_t group[GROUP_CHARACTERS];
     uint8_t bytes[GROUP_BYTES];
     size_t filled = 0;
 
     for (*size = 0; text < end; text++) {
-        if (!rr_pem_counts(*text))
+        if (!is_in_body(*text, is_commented))
             continue;
         group[filled++] = *text;
         if (filled < GROUP_CHARACTERS)
@@ -69,34 +74,54 @@ bool rr_armour_decode(uint8_t *content, size_t capacity, size_t *size, const uin
     return filled == 0;
 }
 
-void rr_armour_overwrite(uint8_t *body, const void *content, size_t size)
+bool rr_armour_decode(uint8_t *content, size_t capacity, size_t *size, const uint8_t *text,
+                      const uint8_t *end)
 {
+    return decode(content, capacity, size, text, end, false);
+}
+
+enum rr_armour_result rr_dearmour_block(void *content, size_t capacity, size_t *size,
+                                        const struct rr_pem_block *block)
+{
+    if (!block->is_whole)
+        return RR_ARMOUR_TRUNCATED;
+    return decode(content, capacity, size, block->body, block->body_end, block->is_commented)
+               ? RR_ARMOUR_OK
+               : RR_ARMOUR_DAMAGED;
+}
+
+void rr_armour_overwrite(uint8_t *text, const struct rr_pem_block *block, const void *content,
+                         size_t size)
+{
+    uint8_t *body = text + (block->body - text);
+
     for (size_t done = 0; done < size; done += GROUP_BYTES) {
         uint8_t group[GROUP_CHARACTERS + 1];
 
         EVP_EncodeBlock(group, (const uint8_t *)content + done,
                         size - done < GROUP_BYTES ? (int)(size - done) : GROUP_BYTES);
         for (size_t i = 0; i < GROUP_CHARACTERS; body++) {
-            if (rr_pem_counts(*body))
+            if (is_in_body(*body, block->is_commented))
                 *body = group[i++];
         }
     }
 }
 
-enum rr_armour_result rr_dearmour_next(void *content, size_t capacity, size_t *size,
-                                       struct rr_pem_block *block, struct rr_pem_walk *walk,
-                                       const char *label)
+static bool is_wanted(const struct rr_pem_block *block, const char *label)
+{
+    return !block->is_commented && rr_pem_label_is(block->label, label);
+}
+
+static enum rr_armour_result dearmour_next(void *content, size_t capacity, size_t *size,
+                                           struct rr_pem_block *block, struct rr_pem_walk *walk,
+                                           const char *label)
 {
     enum rr_armour_result result = RR_ARMOUR_ABSENT;
 
     while (rr_pem_next(walk, block)) {
-        if (!rr_pem_label_is(block->label, label))
+        if (!is_wanted(block, label))
             continue;
-        result = RR_ARMOUR_TRUNCATED;
-        if (block->is_whole)
-            return rr_armour_decode(content, capacity, size, block->body, block->body_end)
-                       ? RR_ARMOUR_OK
-                       : RR_ARMOUR_DAMAGED;
+        result = rr_dearmour_block(content, capacity, size, block);
         if (block->body)
             break;
     }
@@ -112,10 +137,10 @@ enum rr_armour_result rr_dearmour(void *content, size_t capacity, size_t *size, 
     struct rr_pem_walk walk = {.next = text, .end = text + text_size};
     struct rr_pem_block block;
     const enum rr_armour_result result =
-        rr_dearmour_next(content, capacity, size, &block, &walk, label);
+        dearmour_next(content, capacity, size, &block, &walk, label);
 
     while (rr_pem_next(&walk, &block)) {
-        if (block.body && rr_pem_label_is(block.label, label))
+        if (block.body && is_wanted(&block, label))
             return RR_ARMOUR_SEVERAL;
     }
     return result;
@@ -134,7 +159,7 @@ regrsa_status regrsa_pem_decode(uint8_t *content, size_t content_cap, size_t *co
         return rr_fail_null();
     if (*offset < text_len) {
         walk = (struct rr_pem_walk){.next = text + *offset, .end = text + text_len};
-        result = rr_dearmour_next(content, content_cap, &size, &block, &walk, label);
+        result = dearmour_next(content, content_cap, &size, &block, &walk, label);
     }
     if (result == RR_ARMOUR_ABSENT)
         return rr_fail(REGRSA_ERR_NOT_FOUND, "it has no \"BEGIN %s\" line", label);

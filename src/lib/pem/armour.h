@@ -21,17 +21,17 @@ enum rr_armour_result {
 enum rr_armour_result rr_dearmour(void *content, size_t capacity, size_t *size, const uint8_t *text,
                                   size_t text_size, const char *label);
 
-/* The same for the next such block of a walk, which is described in `block`. */
-enum rr_armour_result rr_dearmour_next(void *content, size_t capacity, size_t *size,
-                                       struct rr_pem_block *block, struct rr_pem_walk *walk,
-                                       const char *label);
+/* The same for a block that was found, even if it is commented out. */
+enum rr_armour_result rr_dearmour_block(void *content, size_t capacity, size_t *size,
+                                        const struct rr_pem_block *block);
 
 /* Decodes a block's body, with `capacity` and *size as above. */
 bool rr_armour_decode(uint8_t *content, size_t capacity, size_t *size, const uint8_t *text,
                       const uint8_t *end);
 
-/* Gives new content to a body that decodes to `size` bytes, and keeps its layout. */
-void rr_armour_overwrite(uint8_t *body, const void *content, size_t size);
+/* Gives new content to a block of `text` that decodes to `size` bytes, and keeps its layout. */
+void rr_armour_overwrite(uint8_t *text, const struct rr_pem_block *block, const void *content,
+                         size_t size);
 
 /* Copies as many of the visible characters as fit, ends them with a 0, and returns their number. */
 size_t rr_armour_squeeze(char *to, size_t capacity, const uint8_t *text, const uint8_t *end);

@@ -50,10 +50,23 @@ static enum mark scan_keyword(struct rr_pem_scanner *scanner)
     return NOTHING;
 }
 
+static void follow_line(struct rr_pem_scanner *scanner, uint8_t byte)
+{
+    const bool is_at_start = scanner->line != RR_PEM_LINE_OTHER;
+
+    if (byte == '-' && (is_at_start || scanner->dashes == 0))
+        scanner->dashes_are_commented = scanner->line == RR_PEM_LINE_COMMENT_MARKS;
+    scanner->line =
+        is_at_start && rr_pem_is_comment_mark(byte) ? RR_PEM_LINE_COMMENT_MARKS : RR_PEM_LINE_OTHER;
+}
+
 static enum mark scan(struct rr_pem_scanner *scanner, uint8_t byte)
 {
+    if (byte == '\n' || byte == '\r')
+        scanner->line = RR_PEM_LINE_BLANK;
     if (!rr_pem_counts(byte))
         return NOTHING;
+    follow_line(scanner, byte);
     if (byte == '-')
         return scan_dash(scanner);
 
@@ -61,6 +74,7 @@ static enum mark scan(struct rr_pem_scanner *scanner, uint8_t byte)
     scanner->dashes = 0;
     if (dashes >= BOUNDARY_DASHES) {
         start_word(scanner, RR_PEM_IN_KEYWORD);
+        scanner->is_commented = scanner->dashes_are_commented;
         dashes = 0;
     }
     if (scanner->place == RR_PEM_IN_TEXT)
@@ -100,7 +114,7 @@ bool rr_pem_next(struct rr_pem_walk *walk, struct rr_pem_block *block)
         mark = next_mark(walk);
     if (mark == NOTHING)
         return false;
-    *block = (struct rr_pem_block){0};
+    *block = (struct rr_pem_block){.is_commented = walk->scanner.is_commented};
     memcpy(block->label, walk->scanner.word, sizeof(block->label));
     if (mark == END_LINE)
         return true;
@@ -130,6 +144,11 @@ static void take(struct stream *stream, uint8_t byte)
 {
     const enum mark mark = scan(&stream->scanner, byte);
 
+    if (mark == BEGIN_LINE && stream->scanner.is_commented) {
+        stream->length = 0;
+        stream->reached = NOTHING;
+        return;
+    }
     if (mark == BEGIN_LINE) {
         stream->length = 0;
         if (rr_pem_label_is(stream->scanner.word, stream->label) && stream->capacity > 0) {

@@ -14,10 +14,18 @@ static inline bool rr_pem_counts(uint8_t byte)
     return byte > ' ' && byte <= '~';
 }
 
+static inline bool rr_pem_is_comment_mark(uint8_t byte)
+{
+    return byte == '#' || byte == ';';
+}
+
 /* Recognises BEGIN and END lines one byte at a time. Starts as zeros. */
 struct rr_pem_scanner {
     enum { RR_PEM_IN_TEXT, RR_PEM_IN_KEYWORD, RR_PEM_IN_BEGIN, RR_PEM_IN_END } place;
-    size_t dashes; /* in the run that is being read */
+    enum { RR_PEM_LINE_BLANK, RR_PEM_LINE_COMMENT_MARKS, RR_PEM_LINE_OTHER } line; /* so far */
+    bool dashes_are_commented; /* only comment marks precede the latest dashes on their line */
+    bool is_commented;         /* the same, of the dashes that opened `word` */
+    size_t dashes;             /* in the run that is being read */
     size_t length;
     char word[RR_PEM_LABEL_BYTES];
 };
@@ -27,6 +35,7 @@ struct rr_pem_block {
     const uint8_t *body;            /* NULL for an END line that follows no BEGIN line */
     const uint8_t *body_end;        /* NULL if no END follows */
     bool is_whole;                  /* the END line is complete, and repeats the label */
+    bool is_commented;              /* its BEGIN line is commented out */
 };
 
 /* A walk through a text. Set the first two members, and leave the others zero. */
