@@ -238,19 +238,18 @@ class Rewrap(CommandCase):
         self.assertEqual([self.vault_of(f"keys/{name}") for name in "ab"], ["new", "new"])
         self.assertTrue(Path("keys/a").read_bytes().startswith(b"renewed"))
 
+    @needs_strace
     def test_a_key_that_is_made_while_others_are_saved_moves_too(self):
-        # The command cannot print that it has moved the first key until the pipe is read.
         self.write("keys/a", self.sealed)
-        reader, writer = os.pipe()
-        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)))
-        with subprocess.Popen([COMMAND, *REWRAP, "keys"], env=self.vault.env, stdout=writer) as job:
-            os.close(writer)
-            while Path("keys/a").read_bytes() == self.sealed and job.poll() is None:
+        pause = ["strace", "-D", "-o", "trace", "-e", "inject=/^rename:signal=STOP:when=1"]
+        with self.start(*REWRAP, "keys", under=pause) as process:
+            while Path("keys/a").read_bytes() == self.sealed and process.poll() is None:
                 time.sleep(0.01)
             self.write("keys/b", self.sealed)
-            with open(reader, "rb") as pipe:
-                self.assertRegex(pipe.read(), b"moved +keys/b")
-        self.assertEqual((job.returncode, self.vault_of("keys/b")), (0, "new"))
+            while process.poll() is None:
+                process.send_signal(signal.SIGCONT)
+                time.sleep(0.05)
+        self.assertEqual((process.returncode, self.vault_of("keys/b")), (0, "new"))
 
     def test_a_file_that_another_writer_has_locked_is_left(self):
         with open("key.sealed", "rb") as file:

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "cli/arguments.h"
-#include "cli/io/json.h"
 #include "cli/io/report.h"
 #include "cli/move/lock.h"
 #include "cli/move/move.h"
@@ -8,7 +7,7 @@
 struct rewrapping {
     const struct rr_call *call;
     bool was_checked;
-    struct rr_move_totals totals;
+    struct rr_account account;
 };
 
 /* The first mover has no master keys, so that no passphrase is asked for in vain. */
@@ -21,31 +20,34 @@ static regrsa_status use_mover(void *user, const regrsa_key_mover *mover)
     job->was_checked = true;
     if (status != REGRSA_OK)
         return status;
-    return rr_move_keys(job->call, mover, &job->totals) ? REGRSA_OK : REGRSA_ERR_CANCELLED;
+    return rr_move_keys(job->call, mover, &job->account) ? REGRSA_OK : REGRSA_ERR_CANCELLED;
 }
 
-static bool judge(const struct rr_move_totals *totals)
+static bool require_all_moved(const struct rr_account *account)
 {
-    if (totals->left > 0)
+    const size_t left = account->counts[RR_NOT_MOVED];
+    const size_t all = left + account->counts[RR_MOVED] + account->counts[RR_ALREADY_MOVED];
+
+    if (left > 0)
         return rr_refuse("keep both vaults; deal with each file that was not moved, and run the "
                          "same command again",
-                         "%zu of %zu files %s not moved", totals->left,
-                         totals->left + totals->moved + totals->already_moved,
-                         totals->left == 1 ? "was" : "were");
-    return totals->moved + totals->already_moved > 0 ||
-           rr_refuse("name the files, or a directory that holds them",
-                     "cannot move keys: no sealed key was found");
+                         "%zu of %zu files %s not moved", left, all, left == 1 ? "was" : "were");
+    return all > 0 || rr_refuse("name the files, or a directory that holds them",
+                                "cannot move keys: no sealed key was found");
 }
 
 static enum rr_exit run(const struct rr_call *call)
 {
     struct rewrapping job = {.call = call};
-
-    return rr_exit_status(
+    const bool finished =
         rr_lock_for_moving(call) &&
         rr_check(regrsa_rewrap_with(call->config, rr_option(call, "to"), use_mover, &job),
-                 "cannot move keys") &&
-        judge(&job.totals));
+                 "cannot move keys");
+    const bool done =
+        rr_account_print(&job.account, call) && finished && require_all_moved(&job.account);
+
+    rr_account_free(&job.account);
+    return rr_exit_status(done);
 }
 
 const struct rr_command rr_command_rewrap = {

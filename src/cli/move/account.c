@@ -9,8 +9,6 @@
 
 enum { OUTCOME, PATH, REASON };
 
-static const char *const headings[RR_OUTCOMES] = {"moved", "already moved", "skipped", "NOT MOVED"};
-
 static enum rr_outcome outcome_of(const json_t *entry)
 {
     return (enum rr_outcome)json_integer_value(json_array_get(entry, OUTCOME));
@@ -21,42 +19,24 @@ static const char *text_of(const json_t *entry, size_t field)
     return json_string_value(json_array_get(entry, field));
 }
 
-static void print_line(const json_t *entry)
-{
-    printf("%-15s", headings[outcome_of(entry)]);
-    rr_print_text(stdout, text_of(entry, PATH));
-    if (text_of(entry, REASON)) {
-        printf(": ");
-        rr_print_text(stdout, text_of(entry, REASON));
-    }
-    putchar('\n');
-    (void)fflush(stdout);
-}
-
-bool rr_account_start(struct rr_account *account, const struct rr_call *call)
-{
-    *account = (struct rr_account){json_object(), rr_option(call, "json") != NULL};
-    return account->files || rr_refuse(NULL, OUT_OF_MEMORY);
-}
-
-void rr_account_free(struct rr_account *account)
-{
-    json_decref(account->files);
-}
-
 bool rr_account_record(struct rr_account *account, const struct rr_found_file *file,
                        enum rr_outcome outcome, const char *reason)
 {
-    if (outcome == RR_ALREADY_MOVED && json_object_get(account->files, file->real_path))
-        return true;
+    const json_t *earlier = json_object_get(account->files, file->real_path);
 
+    if (earlier && outcome == RR_ALREADY_MOVED)
+        return true;
+    if (earlier)
+        account->counts[outcome_of(earlier)]--;
+    account->counts[outcome]++;
+    if (!account->files)
+        account->files = json_object();
+
+    /* A path need not be UTF-8. */
     json_t *entry =
         json_pack("[i, o, o]", outcome, json_string_nocheck(file->path), rr_json_text(reason));
-    if (json_object_set_new_nocheck(account->files, file->real_path, entry) != 0)
-        return rr_refuse(NULL, OUT_OF_MEMORY);
-    if (outcome == RR_MOVED && !account->is_json)
-        print_line(entry);
-    return true;
+    return json_object_set_new_nocheck(account->files, file->real_path, entry) == 0 ||
+           rr_refuse(NULL, OUT_OF_MEMORY);
 }
 
 void rr_account_reset(struct rr_account *account)
@@ -67,65 +47,79 @@ void rr_account_reset(struct rr_account *account)
 
     json_object_foreach_safe(account->files, next, real_path, entry)
     {
-        if (outcome_of(entry) != RR_MOVED)
+        if (outcome_of(entry) != RR_MOVED) {
+            account->counts[outcome_of(entry)]--;
             json_object_del(account->files, real_path);
+        }
     }
 }
 
-/* Counts the files with this outcome, adds them to `list` and `reasons`, and prints their lines. */
-static bool list_outcome(const struct rr_account *account, enum rr_outcome outcome, size_t *count,
-                         json_t *list, json_t *reasons)
+static void print_lines(const struct rr_account *account, enum rr_outcome outcome)
 {
+    static const char *const headings[] = {"moved", "already moved", "skipped", "NOT MOVED"};
+    const char *real_path;
+    json_t *entry;
+
+    json_object_foreach(account->files, real_path, entry)
+    {
+        if (outcome_of(entry) != outcome)
+            continue;
+        printf("%-15s", headings[outcome]);
+        rr_print_text(stdout, text_of(entry, PATH));
+        if (text_of(entry, REASON)) {
+            printf(": ");
+            rr_print_text(stdout, text_of(entry, REASON));
+        }
+        putchar('\n');
+    }
+}
+
+static bool print_json(const struct rr_account *account)
+{
+    static const char *const lists[] = {"moved", "already_moved", "skipped", "not_moved"};
+    json_t *all =
+        json_pack("{s:[], s:[], s:[], s:[], s:{}, s:I}", lists[0], lists[1], lists[2], lists[3],
+                  "reasons", "files_without_keys", (json_int_t)account->without_keys);
     const char *real_path;
     json_t *entry;
     bool listed = true;
 
     json_object_foreach(account->files, real_path, entry)
     {
-        if (outcome_of(entry) != outcome)
-            continue;
-        ++*count;
-        if (!account->is_json && outcome != RR_MOVED)
-            print_line(entry);
-
         json_t *path = rr_json_text(text_of(entry, PATH));
+
         if (text_of(entry, REASON))
-            listed &=
-                !json_object_set(reasons, json_string_value(path), json_array_get(entry, REASON));
-        listed &= !json_array_append_new(list, path);
+            listed &= !json_object_set(json_object_get(all, "reasons"), json_string_value(path),
+                                       json_array_get(entry, REASON));
+        listed &= !json_array_append_new(json_object_get(all, lists[outcome_of(entry)]), path);
     }
-    return listed;
+    if (!listed)
+        json_decref(all);
+    return rr_json_print(listed ? all : NULL);
 }
 
-bool rr_account_print(const struct rr_account *account, size_t without_keys,
-                      struct rr_move_totals *totals)
+bool rr_account_print(const struct rr_account *account, const struct rr_call *call)
 {
-    json_t *lists[RR_OUTCOMES], *reasons = json_object();
-    size_t counts[RR_OUTCOMES] = {0};
-    bool listed = true;
+    bool printed = true;
 
-    for (enum rr_outcome outcome = 0; outcome < RR_OUTCOMES; outcome++) {
-        lists[outcome] = json_array();
-        listed &= list_outcome(account, outcome, &counts[outcome], lists[outcome], reasons);
+    if (!account->is_complete && account->counts[RR_MOVED] == 0)
+        return true;
+    if (rr_option(call, "json")) {
+        printed = print_json(account);
+    } else {
+        for (enum rr_outcome outcome = 0; outcome < RR_OUTCOMES; outcome++)
+            print_lines(account, outcome);
+        if (account->without_keys > 0)
+            printf("%-15s%zu other %s\n", "no sealed key", account->without_keys,
+                   account->without_keys == 1 ? "file" : "files");
     }
-    *totals =
-        (struct rr_move_totals){counts[RR_MOVED], counts[RR_ALREADY_MOVED], counts[RR_NOT_MOVED]};
-
-    json_t *all = rr_json_object((const struct rr_json_field[]){
-        {"moved", lists[RR_MOVED]},
-        {"already_moved", lists[RR_ALREADY_MOVED]},
-        {"not_moved", lists[RR_NOT_MOVED]},
-        {"skipped", lists[RR_SKIPPED]},
-        {"reasons", reasons},
-        {"files_without_keys", json_integer((json_int_t)without_keys)},
-        {0},
-    });
-    if (account->is_json && listed)
-        return rr_json_print(all);
-    json_decref(all);
-    if (!account->is_json && without_keys > 0)
-        printf("%-15s%zu other %s\n", "no sealed key", without_keys,
-               without_keys == 1 ? "file" : "files");
     (void)fflush(stdout);
-    return listed || rr_refuse(NULL, OUT_OF_MEMORY);
+    if (!account->is_complete)
+        rr_note("stopped before the end, so other keys may be left; keep every vault");
+    return printed;
+}
+
+void rr_account_free(struct rr_account *account)
+{
+    json_decref(account->files);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "move.h"
 
-#include "account.h"
 #include "cli/interruption.h"
 #include "cli/io/input.h"
 #include "cli/io/report.h"
@@ -116,9 +115,9 @@ static bool run_round(struct round *round)
 
 regrsa_status rr_check_keys_to_move(const struct rr_call *call, const regrsa_key_mover *mover)
 {
-    struct rr_account account;
+    struct rr_account account = {0};
     struct round round = {.call = call, .mover = mover, .account = &account};
-    const bool done = rr_account_start(&account, call) && run_round(&round);
+    const bool done = run_round(&round);
 
     rr_account_free(&account);
     if (!done)
@@ -127,22 +126,20 @@ regrsa_status rr_check_keys_to_move(const struct rr_call *call, const regrsa_key
 }
 
 bool rr_move_keys(const struct rr_call *call, const regrsa_key_mover *mover,
-                  struct rr_move_totals *totals)
+                  struct rr_account *account)
 {
-    struct rr_account account;
-    struct round round = {.saw_change = true};
-    bool done = rr_account_start(&account, call);
-
     /* The account is that of a search after which nothing was written. */
-    for (int searches = 1; done && round.saw_change && searches <= MAX_SEARCHES; searches++) {
-        round = (struct round){.call = call,
-                               .mover = mover,
-                               .account = &account,
-                               .may_write = searches < MAX_SEARCHES,
-                               .may_retry = searches <= MAX_RETRIES};
-        done = run_round(&round);
+    for (int searches = 1; !account->is_complete; searches++) {
+        struct round round = {.call = call,
+                              .mover = mover,
+                              .account = account,
+                              .may_write = searches < MAX_SEARCHES,
+                              .may_retry = searches <= MAX_RETRIES};
+
+        if (!run_round(&round))
+            return false;
+        account->without_keys = round.search.without_keys;
+        account->is_complete = !round.saw_change;
     }
-    done = done && rr_account_print(&account, round.search.without_keys, totals);
-    rr_account_free(&account);
-    return done;
+    return true;
 }

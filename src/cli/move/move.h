@@ -6,13 +6,8 @@
 #ifndef RR_CLI_MOVE_H
 #define RR_CLI_MOVE_H
 
-#include "cli/command.h"
+#include "account.h"
 #include "lib/private/rewrap.h"
-
-/* Of files. One that could not be read counts as left. */
-struct rr_move_totals {
-    size_t moved, already_moved, left;
-};
 
 /*
  * For a mover without master keys: REGRSA_ERR_LOCKED if it needs them, REGRSA_OK if not, or
@@ -21,10 +16,10 @@ struct rr_move_totals {
 regrsa_status rr_check_keys_to_move(const struct rr_call *call, const regrsa_key_mover *mover);
 
 /*
- * Moves keys until a new search finds none to move, and prints what became of each file. Returns
- * false after reporting that it could not finish. The caller must fail if any file is left.
+ * Moves keys until a new search finds none to move. Returns false after reporting that it could not
+ * finish. Either way the caller prints the account, and must fail if it has a file RR_NOT_MOVED.
  */
 bool rr_move_keys(const struct rr_call *call, const regrsa_key_mover *mover,
-                  struct rr_move_totals *totals);
+                  struct rr_account *account);
 
 #endif

@@ -4,7 +4,7 @@
 #define RR_CLI_MOVE_OBSTACLES_H
 
 #include "cli/command.h"
-#include "search.h"
+#include "key_search.h"
 
 /* Returns the reason, with what to do about it; or NULL. */
 const char *rr_obstacle_to_moving(const struct rr_call *call, const struct rr_key_search *search,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Finds the files that hold sealed keys, by their content and not by their names. */
-#ifndef RR_CLI_MOVE_SEARCH_H
-#define RR_CLI_MOVE_SEARCH_H
+#ifndef RR_CLI_MOVE_KEY_SEARCH_H
+#define RR_CLI_MOVE_KEY_SEARCH_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "search.h"
+#include "key_search.h"
 
 #include "cli/interruption.h"
 #include "cli/io/inspect.h"
