@@ -60,7 +60,7 @@ const struct rr_command rr_command_rewrap = {
         "mode and whatever else it holds. Needs both vaults' passphrases.\n\n"
         "A file that cannot be moved is named with the reason, and the command fails.\n"
         "Even if it is killed, every key works with one of the two vaults, and running it\n"
-        "again moves the rest. Keep the old vault: backups and other copies still need it.\n",
+        "again moves the rest. Keep the old vault: backups and copies still need it.\n",
     .example = "regrsa init --vault /etc/regrsa/vault.new\n"
                "  regrsa rewrap --to /etc/regrsa/vault.new /etc/regrsa /etc/haproxy/site.pem",
     .operand = "PATH",
