@@ -137,7 +137,7 @@ class DebianPackages(unittest.TestCase):
         return found
 
     def left_in_ram_once_unlocked(self, guest):
-        guest.wait_for_job("regrsa-unlock.service")
+        guest.wait_until_starting("nginx.service")
         found = self.left_in_ram(guest)
         guest.wait_until_booted()
         return found
