@@ -45,17 +45,26 @@ static u32 sev_features(void)
 	return rdmsr_safe(MSR_AMD64_SEV, &low, &high) ? MSR_AMD64_SEV_ES_ENABLED : low;
 }
 
+/* SEV-ES guests take the ASIDs from 1 to below this one, which the firmware sets. */
+static u32 first_plain_sev_asid(void)
+{
+	u32 eax = CPUID_MEMORY_ENCRYPTION, edx;
+
+	/* The header of cpuid_edx() differs between kernels. */
+	asm volatile("cpuid" : "+a"(eax), "=d"(edx) : : "ebx", "ecx");
+	return edx;
+}
+
 /*
  * KVM lets an SEV-ES or SNP guest read DR0-DR3, and without DebugSwap they stay the host's. With
- * it, some kernels save the host's to RAM. Such guests take the ASIDs from 1 to below EDX, which
- * the firmware sets. What kvm_amd allows now counts for nothing, as it can be loaded at any time.
+ * it, some kernels save the host's to RAM. What kvm_amd allows now counts for nothing, as it
+ * can be loaded at any time.
  */
 static bool can_host_sev_es_guests(void)
 {
 	return rr_test_hook("confidential-host") ||
 	       (IS_ENABLED(CONFIG_KVM_AMD_SEV) && boot_cpu_has(X86_FEATURE_SEV_ES) &&
-		!cc_platform_has(CC_ATTR_GUEST_MEM_ENCRYPT) &&
-		cpuid_edx(CPUID_MEMORY_ENCRYPTION) > 1);
+		!cc_platform_has(CC_ATTR_GUEST_MEM_ENCRYPT) && first_plain_sev_asid() > 1);
 }
 
 int rr_platform_init(void)

@@ -19,6 +19,8 @@ APT = "DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends"
 ENTER = """
 set -e
 mount -t proc proc "$0/proc"
+# A package's trigger would apply the root's sysctl settings to this machine.
+mount --bind -o ro "$0/proc/sys" "$0/proc/sys"
 mount -t sysfs -o ro sysfs "$0/sys"
 mount -t devpts -o newinstance,ptmxmode=666 devpts "$0/dev/pts"
 mount --bind "$1" "$0/var/cache/apt/archives"
