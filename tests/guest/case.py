@@ -39,7 +39,7 @@ class GuestCase(unittest.TestCase):
         return cls.guest.kernel.build_module(BUILD / f"module-{SERIES}", for_tests=True)
 
     @classmethod
-    def build_provoker(cls):
+    def build_provoke_module(cls):
         """The module that causes kernel events."""
         kernel, directory = cls.guest.kernel, BUILD / f"provoke-{SERIES}"
         with locked(directory):
@@ -66,7 +66,7 @@ class GuestCase(unittest.TestCase):
     def new_log(self):
         return self.guest.run("dmesg -c")
 
-    def assert_log_is_calm(self):
+    def assert_log_has_no_warning(self):
         log = self.new_log()
         self.assertIsNone(re.search(r"WARNING:|BUG:|Oops|Call Trace", log), log)
 

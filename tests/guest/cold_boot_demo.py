@@ -6,17 +6,17 @@ import tempfile
 from pathlib import Path
 
 from harness import Guest, fetch_kernel
-from scene import Keys, Scene
+from server import Keys, Server
 
 SERIES = "6.1"
 KEY_PARTS = ("p", "q", "d", "dp", "dq", "qinv")
 
 
-def dump_while_signing(scene, library):
+def dump_while_signing(server, library):
     print(f"Signing on both CPUs with {library}, and copying all RAM in mid-flight", flush=True)
-    scene.start_signers(library.lower())
-    scan = scene.scan()
-    scene.stop_signers()
+    server.start_signers(library.lower())
+    scan = server.scan()
+    server.stop_signers()
     return scan
 
 
@@ -37,11 +37,11 @@ def main():
     module = kernel.build_module(Path(os.environ["RR_GUEST_BUILD"]) / f"module-{SERIES}")
     print("Booting an emulated machine, and typing the passphrase at its console", flush=True)
     with tempfile.TemporaryDirectory() as directory, Guest(kernel) as guest:
-        scene = Scene(guest, Keys(Path(directory), [2048]))
+        server = Server(guest, Keys(Path(directory), [2048]))
         guest.run(f"insmod {module}")
-        scene.unlock()
+        server.unlock()
         # OpenSSL goes last, since what it leaves in RAM stays there.
-        scans = {library: dump_while_signing(scene, library) for library in ("regrsa", "OpenSSL")}
+        scans = {library: dump_while_signing(server, library) for library in ("regrsa", "OpenSSL")}
     print_table(scans)
     return 0 if scans["OpenSSL"].hits and not scans["regrsa"].hits else 1
 

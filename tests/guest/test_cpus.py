@@ -21,7 +21,7 @@ class EightCpus(GuestCase):
         shares = re.findall(r"steps: (.*)", output)
         report(f"steps on each CPU with the key: {shares}")
         self.assertEqual(len(shares), 3)
-        self.assert_log_is_calm()
+        self.assert_log_has_no_warning()
 
     def test_the_control_sends_it_all_to_one(self):
         self.load(f"{self.build_with_test_hooks()} test_hooks=one-helper")

@@ -30,7 +30,7 @@ class DeviceTest(GuestCase):
 
     def tearDown(self):
         self.guest.run("[ ! -e /dev/regrsa ] || rmmod regrsa")
-        self.assert_log_is_calm()
+        self.assert_log_has_no_warning()
 
     def test_an_engine_can_be_forced_if_the_cpu_has_it(self):
         self.assert_load_refused(f"{self.module} engine=abacus", 'no engine "abacus"')

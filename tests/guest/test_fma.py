@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from case import GuestCase, main, report
-from scene import REGRSA, Keys, Scene, wait_until
+from server import REGRSA, Keys, Server, wait_until
 from support import count, run
 
 QEMU_VERSION = re.search(rb"version (\d+)", run("qemu-system-x86_64", "--version"))[1]
@@ -21,23 +21,23 @@ class Fma(GuestCase):
         directory = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.keys = Keys(directory, count([2048], [2048, 3072, 4096]))
         cls.boot(cpu="max,-vaes", memory_mib=192)
-        cls.scene = Scene(cls.guest, cls.keys)
-        cls.guest.run(f"insmod {cls.build_provoker()}; dmesg -c >/dev/null")
+        cls.server = Server(cls.guest, cls.keys)
+        cls.guest.run(f"insmod {cls.build_provoke_module()}; dmesg -c >/dev/null")
 
     def load(self, module):
         self.guest.run(f"insmod {module}")
         self.addCleanup(self.guest.run, "rmmod regrsa")
-        self.addCleanup(self.scene.stop_signers)
+        self.addCleanup(self.server.stop_signers)
 
     def tearDown(self):
-        self.assert_log_is_calm()
+        self.assert_log_has_no_warning()
 
     def engine(self, options=""):
         return json.loads(self.guest.run(f"{REGRSA} status --json {options}"))["engine"]
 
     def test_1_each_program_gets_the_engine_that_it_asks_for(self):
         self.load(self.module)
-        self.scene.unlock()
+        self.server.unlock()
         self.assertEqual((self.engine(), self.engine("--engine mulx")), ("fma", "mulx"))
         for name in self.keys.names:
             sign = f"{REGRSA} sign -k {name}.sealed {name}.input"
@@ -57,26 +57,26 @@ class Fma(GuestCase):
 
     def test_1_the_caller_and_its_neighbour_keep_their_mxcsr(self):
         self.load(f"{self.module} engine=fma")
-        with self.scene.nmis():
+        with self.server.nmis():
             self.assertEqual(self.run_device_tests("Neighbours.*Registers"), 2)
 
     def scan_under_nmis(self, wanted_restarts, dumps):
-        self.scene.unlock()
-        self.scene.start_signers()
+        self.server.unlock()
+        self.server.start_signers()
         self.assertEqual(self.engine(), "fma")
-        with self.scene.nmis():
+        with self.server.nmis():
             self.guest.run("sleep 2")
-            wait_until(lambda: self.scene.status()["restarts"] >= wanted_restarts, "restarts")
+            wait_until(lambda: self.server.status()["restarts"] >= wanted_restarts, "restarts")
         scans = []
         for _ in range(dumps):
-            self.scene.wait_for_signatures()
-            scans.append(self.scene.scan())
+            self.server.wait_for_signatures()
+            scans.append(self.server.scan())
         return scans
 
     def test_2_dumps_after_nmis_are_clean(self):
         self.load(self.module)
         scans = self.scan_under_nmis(count(100, 1000), count(1, 10))
-        report(f"{len(scans)} dumps, {self.scene.status()['restarts']} NMIs hit a step")
+        report(f"{len(scans)} dumps, {self.server.status()['restarts']} NMIs hit a step")
         for scan in scans:
             self.assertGreater(scan.nonces, 0)
             self.assertEqual(scan.counts(), {})

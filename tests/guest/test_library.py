@@ -28,7 +28,7 @@ class LibraryTest(GuestCase):
         self.regrsa("unlock")
 
     def tearDown(self):
-        self.assert_log_is_calm()
+        self.assert_log_has_no_warning()
 
     def regrsa(self, arguments):
         return self.guest.run(f"{self.settings} {REGRSA} {arguments}")

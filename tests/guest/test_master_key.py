@@ -6,7 +6,7 @@ from pathlib import Path
 
 from case import DEVICE_TEST, SERIES, GuestCase, main, report
 from key_secrets import open_vault
-from scene import CPUS, REGRSA, SIGNER, Keys, Scene, wait_until
+from server import CPUS, REGRSA, SIGNER, Keys, Server, wait_until
 from support import count
 
 RAM_MIB = 192
@@ -24,8 +24,8 @@ class MasterKeyTest(GuestCase):
         cls.keys = Keys(Path(directory.name), count([2048], [2048, 3072, 4096]))
         _, cls.master_key = open_vault(cls.keys.vault, cls.keys.passphrase.encode())
         cls.boot(options="sysrq_always_enabled suspend.pm_test_delay=0", memory_mib=RAM_MIB)
-        provoke, cls.test_build = cls.build_provoker(), cls.build_with_test_hooks()
-        cls.scene = Scene(cls.guest, cls.keys)
+        provoke, cls.test_build = cls.build_provoke_module(), cls.build_with_test_hooks()
+        cls.server = Server(cls.guest, cls.keys)
 
         cls.guest.run(f"insmod {provoke}")
         # The control's key stays out of the scans' sight until then: PEM is not what they seek.
@@ -36,26 +36,26 @@ class MasterKeyTest(GuestCase):
 
     @classmethod
     def serve(cls, module):
-        cls.scene.stop_signers()
+        cls.server.stop_signers()
         cls.guest.run(f"[ ! -e /dev/regrsa ] || rmmod regrsa; insmod {module}; dmesg -c >/dev/null")
-        cls.scene.unlock()
-        cls.scene.start_signers()
+        cls.server.unlock()
+        cls.server.start_signers()
 
     def tearDown(self):
-        self.assert_log_is_calm()
+        self.assert_log_has_no_warning()
 
     def assert_ram_is_clean(self):
-        scan = self.scene.scan()
+        scan = self.server.scan()
         self.assertEqual(scan.bytes_read, RAM_MIB << 20)
         self.assertEqual(scan.counts(), {}, scan.hits[:20])
         return scan
 
     def assert_held_by(self, *cpus):
         expected = [self.master_key if cpu in cpus else WIPED for cpu in CPUS]
-        self.assertEqual(self.scene.debug_registers(), expected)
+        self.assertEqual(self.server.debug_registers(), expected)
 
     def assert_serving_cleanly(self):
-        self.scene.wait_for_signatures()
+        self.server.wait_for_signatures()
         self.assert_held_by(*CPUS)
         self.assert_ram_is_clean()
 
@@ -68,14 +68,14 @@ class MasterKeyTest(GuestCase):
         self.assert_held_by()
         sealed = self.keys.files(".sealed")[0]
         self.assert_refused(f"{REGRSA} sign -k {sealed} -o /run/signature /dev/null", reason)
-        self.scene.unlock()
+        self.server.unlock()
         self.assert_serving_cleanly()
 
     def provoke(self, event, cpu=0):
         return self.guest.attempt(f"taskset -c {cpu} sh -c 'echo {event} >/proc/provoke'")
 
     def holding_open(self, path):
-        return self.scene.in_background("sleep 100000", setup=f"exec 3<{path};")
+        return self.server.in_background("sleep 100000", setup=f"exec 3<{path};")
 
     def press_sysrq_p(self):
         """Through the serial line: /proc/sysrq-trigger has no interrupted registers to show."""
@@ -97,20 +97,20 @@ class MasterKeyTest(GuestCase):
     def test_1_dumps_while_both_cpus_sign(self):
         dumps = count(3, 50)
         for _ in range(dumps):
-            before = self.scene.signatures()
+            before = self.server.signatures()
             self.assertGreater(self.assert_ram_is_clean().nonces, 0)
-            wait_until(lambda before=before: self.scene.signatures() != before, "a signature")
+            wait_until(lambda before=before: self.server.signatures() != before, "a signature")
         self.assert_held_by(*CPUS)
-        report(f"{dumps} dumps, {self.scene.signatures()} signatures")
+        report(f"{dumps} dumps, {self.server.signatures()} signatures")
 
     def test_1_nmis(self):
         def restarts():
-            return self.scene.status()["restarts"]
+            return self.server.status()["restarts"]
 
         before = restarts()
-        with self.scene.nmis():
+        with self.server.nmis():
             wait_until(lambda: restarts() >= before + count(200, 1000), "NMIs that hit a step")
-            self.scene.wait_for_signatures()
+            self.server.wait_for_signatures()
         report(f"{restarts() - before} NMIs hit a step")
         self.assert_serving_cleanly()
 
@@ -139,43 +139,43 @@ class MasterKeyTest(GuestCase):
     def test_1_cpu_hotplug(self):
         self.guest.run(f"echo 0 >{CPU1_ONLINE}")
         self.assert_held_by(0)
-        self.scene.wait_for_signatures()
+        self.server.wait_for_signatures()
 
         self.guest.run(f"echo 1 >{CPU1_ONLINE}")
-        self.scene.pin_signers()
-        self.scene.wait_for_signatures()
+        self.server.pin_signers()
+        self.server.wait_for_signatures()
         self.assert_held_by(0)
-        self.assertTrue(self.scene.status()["cpus_without_key"])
+        self.assertTrue(self.server.status()["cpus_without_key"])
         self.assert_ram_is_clean()
 
-        self.scene.unlock()
-        self.assertFalse(self.scene.status()["cpus_without_key"])
+        self.server.unlock()
+        self.assertFalse(self.server.status()["cpus_without_key"])
         self.assert_watchpoints_are_refused()
         self.assert_serving_cleanly()
 
     def test_1_cpu_that_was_offline_at_the_unlock(self):
         self.guest.run(f"echo 0 >{CPU1_ONLINE}; {REGRSA} lock")
-        self.scene.unlock()
+        self.server.unlock()
         self.guest.run(f"echo 1 >{CPU1_ONLINE}")
-        self.scene.pin_signers()
-        self.scene.unlock()
+        self.server.pin_signers()
+        self.server.unlock()
         self.assert_watchpoints_are_refused()
         self.assert_held_by(*CPUS)
 
     def test_1_lost_key(self):
         self.provoke("clobber", cpu=0)
-        self.scene.wait_for_signatures()
+        self.server.wait_for_signatures()
         self.assert_held_by(1)
         self.provoke("clobber", cpu=1)
         self.assert_locked_until_unlocked("lost the master key", cause="KVM guest")
 
     def test_1_unlocking_again_mends_a_loss_that_nobody_has_noticed(self):
-        self.scene.stop_signers()
+        self.server.stop_signers()
         for cpu in CPUS:
             self.provoke("clobber", cpu=cpu)
-            self.scene.unlock()
+            self.server.unlock()
             self.assert_held_by(*CPUS)
-        self.scene.start_signers()
+        self.server.start_signers()
 
     def test_1_deep_idle_is_forbidden_while_a_cpu_holds_the_key(self):
         def limit():
@@ -196,7 +196,7 @@ class MasterKeyTest(GuestCase):
         # Opening /dev/snapshot is how a hibernation from user space begins.
         with self.holding_open("/dev/snapshot"):
             self.assert_held_by()
-            self.assertIn("suspending", self.scene.try_unlock()[1])
+            self.assertIn("suspending", self.server.try_unlock()[1])
         self.assert_locked_until_unlocked("hibernated")
 
     def test_1_suspend_that_leaves_the_cpus_on(self):
@@ -213,12 +213,12 @@ class MasterKeyTest(GuestCase):
         self.assertEqual(self.keys.scanner.scan_file(self.guest.ram).counts(), {})
         self.guest.qmp("system_wakeup")
         self.assertEqual(self.guest.finish()[0], 0)
-        self.scene.pin_signers()
+        self.server.pin_signers()
         self.assert_locked_until_unlocked("suspended")
 
     def test_2_unload(self):
         self.assert_refused("rmmod regrsa", "unavailable|in use")
-        self.scene.stop_signers()
+        self.server.stop_signers()
         self.guest.run("rmmod regrsa")
         self.assert_held_by()
         self.assert_ram_is_clean()
@@ -227,11 +227,11 @@ class MasterKeyTest(GuestCase):
         self.serve(f"{self.test_build} test_hooks={hook}")
         self.provoke("forget")
         self.assert_ram_is_clean()
-        with self.scene.nmis():
+        with self.server.nmis():
             self.guest.run("sleep 2")
-            wait_until(lambda: self.scene.scan().hits, "a leak")
-        self.scene.wait_for_signatures()
-        counts = self.scene.scan().counts()  # no longer in the instant of an NMI
+            wait_until(lambda: self.server.scan().hits, "a leak")
+        self.server.wait_for_signatures()
+        counts = self.server.scan().counts()  # no longer in the instant of an NMI
         report(counts)
         self.assertNotEqual(counts, {})
 
@@ -245,21 +245,21 @@ class MasterKeyTest(GuestCase):
         self.provoke("warn")
         self.assertIn(self.master_key[7::-1].hex(), self.new_log())
         self.assertIn(self.master_key[7::-1].hex(), self.press_sysrq_p())
-        self.assertIn("master-key", self.scene.scan().counts())
+        self.assertIn("master-key", self.server.scan().counts())
 
     def test_3c_openssl_leaks(self):
-        self.scene.stop_signers()
-        self.scene.start_signers("openssl")
-        counts = self.scene.scan().counts()
+        self.server.stop_signers()
+        self.server.start_signers("openssl")
+        counts = self.server.scan().counts()
         report(counts)
         self.assertLessEqual({"p", "q", "d", "dp", "dq", "qinv"}, set(counts))
 
     def test_3d_an_echoed_passphrase_leaks(self):
-        self.assertNotIn("passphrase", self.scene.scan().counts())
+        self.assertNotIn("passphrase", self.server.scan().counts())
         self.guest.run_at_console(
             "echo type: >/dev/ttyS0; read line", "type:", self.keys.passphrase
         )
-        self.assertIn("passphrase", self.scene.scan().counts())
+        self.assertIn("passphrase", self.server.scan().counts())
 
     def test_4_shutdown(self):
         self.serve(self.module)

@@ -9,7 +9,7 @@ from pathlib import Path
 from case import BUILD, GuestCase, main, report
 from harness import SOURCE_ROOT
 from harness.debian import locked
-from scene import REGRSA, Keys, wait_until
+from server import REGRSA, Keys, wait_until
 from support import count, run
 
 RELEASE = "d861df3"

@@ -24,7 +24,9 @@ class SystemdGuest(Guest):
 
     def wait_until_starting(self, unit):
         """Polls without systemctl, which is slow enough here to hold the boot up."""
-        self.run(f"until [ -L /proc/1/root/run/systemd/units/invocation:{unit} ]; do sleep 0.3; done")
+        self.run(
+            f"until [ -L /proc/1/root/run/systemd/units/invocation:{unit} ]; do sleep 0.3; done"
+        )
 
     def wait_until_only_running(self, unit):
         """Returns once every other job has ended, waits for that unit, or was started by it."""

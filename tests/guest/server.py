@@ -61,7 +61,7 @@ class Keys:
         return value
 
 
-class Scene:
+class Server:
     def __init__(self, guest, keys):
         self.guest, self.keys = guest, keys
         self._signers = {}
