@@ -24,8 +24,9 @@ struct rr_agent_options {
 };
 
 /*
- * Serves until SIGTERM, SIGINT, SIGHUP or SIGQUIT, then wipes the master key and ends the process.
- * Returns only if it cannot start. The process must already be undumpable.
+ * Serves until SIGTERM, or a SIGINT, SIGHUP or SIGQUIT that is not ignored, then wipes the master
+ * key and ends the process. Returns only if it cannot start. The process must already be
+ * undumpable.
  */
 void rr_agent_run(const struct rr_agent_options *options);
 

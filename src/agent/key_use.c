@@ -25,7 +25,9 @@ void rr_use_key(struct rr_reply *reply, const struct rr_agent_request *request, 
         .faults = outcome.new_faults,
     };
 
-    rr_key_stats_add(request->sealed, request->header.sealed_size, &counts, outcome.is_authentic);
+    /* A result comes to be checked only after the key's tag has been. */
+    rr_key_stats_add(request->sealed, request->header.sealed_size, &counts,
+                     outcome.is_authentic || outcome.new_faults);
     for (uint64_t i = 0; i < outcome.new_faults; i++)
         log_key_event("fault", request, "a result failed its check, and was withheld");
     if (outcome.locked_by_faults)

@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "log.h"
 
+#include "log_writer.h"
+
 #include <regrsa.h>
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { REFUSALS_PER_SECOND = 200 };
 
 static atomic_ulong omitted;
+
+/* What any client can cause at will. */
+static bool is_routine(const char *event)
+{
+    return strcmp(event, "load") == 0 || strcmp(event, "operation") == 0 ||
+           strcmp(event, "refusal") == 0 || strcmp(event, "omitted") == 0;
+}
 
 void rr_log(const char *event, const struct ucred *client, const char *fingerprint,
             const char *detail)
@@ -24,12 +32,11 @@ void rr_log(const char *event, const struct ucred *client, const char *fingerpri
         (void)snprintf(who, sizeof(who), " uid=%u pid=%d", client->uid, client->pid);
     regrsa_clean_text(text, sizeof(text), detail ? detail : "");
 
-    /* The detail comes last, so it can pass for no field; one write keeps threads' lines apart. */
+    /* The detail comes last, so it can pass for no field. */
     const int size = snprintf(line, sizeof(line), "regrsa agent: %s%s%s%s%s%s\n", event, who,
                               fingerprint ? " key=" : "", fingerprint ? fingerprint : "",
                               *text ? ": " : "", text);
-    if (write(STDERR_FILENO, line, (size_t)size) < 0)
-        return; /* there is nowhere left to say so */
+    rr_log_writer_add(line, (size_t)size, is_routine(event));
 }
 
 void rr_log_omissions(void)

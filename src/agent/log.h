@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-/* `client`, `fingerprint` and `detail` may each be NULL. */
+/* Never waits for the line to be written. `client`, `fingerprint` and `detail` may each be NULL. */
 void rr_log(const char *event, const struct ucred *client, const char *fingerprint,
             const char *detail);
 

@@ -19,6 +19,7 @@ struct rr_agent_request {
     const struct rr_connection *connection;
     const uint8_t *sealed; /* these point into the message */
     const uint8_t *input;
+    int descriptor; /* or -1; any kind at all, and closed once the reply is sent */
 };
 
 /* Fills in `reply`, which the caller sends. */
@@ -35,10 +36,11 @@ rr_handler_fn rr_handle_unlock;
 struct rr_request_type {
     rr_handler_fn *handle;
     uint32_t max_input_size;
-    bool takes_key;      /* its handler calls rr_use_key(), which logs and counts it */
-    bool takes_first;    /* the header's `first` may be other than 0 */
-    bool needs_operator; /* only root and the agent's own user may send it */
-    bool ends_channel;   /* a secret may be left unread on the channel */
+    bool takes_key;        /* its handler calls rr_use_key(), which logs and counts it */
+    bool takes_first;      /* the header's `first` may be other than 0 */
+    bool takes_descriptor; /* it may carry one */
+    bool needs_operator;   /* only root and the agent's own user may send it */
+    bool ends_channel;     /* its handler reads more, and may leave a secret unread */
 };
 
 /* Returns NULL, or what is wrong. The library judges the sealed key. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "vault.h"
 
+#include "lib/private/agent.h"
 #include "lib/private/machine.h"
 
 #include <pthread.h>
@@ -15,7 +16,6 @@ static const regrsa_config *settings;
 static bool is_on_device;
 static regrsa_vault *vault;
 static regrsa_info without_vault; /* the state while `vault` is NULL, and earlier vaults' counts */
-static atomic_uint_least64_t reported_faults;
 static atomic_bool reported_limit;
 
 static regrsa_status describe(regrsa_info *info)
@@ -55,15 +55,11 @@ bool rr_agent_vault_require_own_key(struct rr_reply *reply)
 
 static regrsa_status open_device(regrsa_config *config)
 {
-    regrsa_info info = {0};
     regrsa_status status = regrsa_config_set(config, REGRSA_SETTING_BACKEND, "kernel");
 
     if (status == REGRSA_OK)
         status = regrsa_vault_open(&vault, config);
     is_on_device = status == REGRSA_OK;
-    if (is_on_device)
-        status = describe(&info);
-    reported_faults = info.faults;
     return status;
 }
 
@@ -149,39 +145,56 @@ static void refuse_as_locked(struct rr_reply *reply, regrsa_lock_reason reason)
     rr_reply_fail(reply, REGRSA_ERR_LOCKED, "run \"regrsa unlock\" as root", detail);
 }
 
-/* The backend counts a fault that a second attempt hid, and no status shows. */
-static uint64_t claim_faults(uint64_t total)
+/* As on the device, a key loads unchecked while there is no master key. */
+static bool load(struct rr_reply *reply, const struct rr_agent_request *request, rr_vault_fn *use)
 {
-    uint_least64_t reported = reported_faults;
+    regrsa_info info;
 
-    while (reported < total && !atomic_compare_exchange_weak(&reported_faults, &reported, total))
-        continue;
-    return reported < total ? total - reported : 0;
+    if (!rr_reply_relay(reply, describe(&info)))
+        return false;
+    use(reply, info.lock_reason ? NULL : vault, request);
+    return reply->header.status == REGRSA_OK && !info.lock_reason && describe(&info) == REGRSA_OK &&
+           !info.lock_reason;
+}
+
+/* The state is asked for only after trouble, since on the device that costs an ioctl. */
+static bool operate(struct rr_reply *reply, const struct rr_agent_request *request,
+                    rr_vault_fn *use)
+{
+    regrsa_info info;
+
+    if (!vault) {
+        refuse_as_locked(reply, without_vault.lock_reason);
+        return false;
+    }
+    use(reply, vault, request);
+    if (reply->header.status == REGRSA_ERR_LOCKED && describe(&info) == REGRSA_OK &&
+        info.lock_reason)
+        refuse_as_locked(reply, info.lock_reason);
+    return reply->header.status == REGRSA_OK;
+}
+
+/* After a fault: whether the limit is reached, and no other request has said so. */
+static bool claim_lock_by_faults(void)
+{
+    regrsa_info info;
+    const bool is_locked =
+        describe(&info) == REGRSA_OK && info.lock_reason == REGRSA_LOCKED_BY_FAULTS;
+
+    return !atomic_exchange(&reported_limit, is_locked) && is_locked;
 }
 
 struct rr_key_outcome rr_agent_vault_use(struct rr_reply *reply,
                                          const struct rr_agent_request *request, rr_vault_fn *use)
 {
-    struct rr_key_outcome outcome = {0};
-    regrsa_info before, after;
+    struct rr_key_outcome outcome;
 
     pthread_rwlock_rdlock(&rwlock);
-    if (rr_reply_relay(reply, describe(&before))) {
-        /* As on the device, a key loads unchecked while there is no master key. */
-        if (before.lock_reason && request->header.type != REGRSA_AGENT_LOAD)
-            refuse_as_locked(reply, before.lock_reason);
-        else
-            use(reply, before.lock_reason ? NULL : vault, request);
-    }
-    if (describe(&after) == REGRSA_OK) {
-        outcome.is_authentic =
-            reply->header.status == REGRSA_OK && !before.lock_reason && !after.lock_reason;
-        outcome.new_faults = claim_faults(after.faults);
-        outcome.locked_by_faults =
-            after.lock_reason == REGRSA_LOCKED_BY_FAULTS && !atomic_exchange(&reported_limit, true);
-        if (reply->header.status == REGRSA_ERR_LOCKED && after.lock_reason)
-            refuse_as_locked(reply, after.lock_reason);
-    }
+    (void)regrsa_take_thread_faults(); /* those of an earlier request that carried no key */
+    outcome.is_authentic =
+        (request->header.type == REGRSA_AGENT_LOAD ? load : operate)(reply, request, use);
+    outcome.new_faults = regrsa_take_thread_faults();
+    outcome.locked_by_faults = outcome.new_faults && claim_lock_by_faults();
     pthread_rwlock_unlock(&rwlock);
     return outcome;
 }

@@ -9,7 +9,7 @@
 /* What became of a request that carried a key. */
 struct rr_key_outcome {
     bool is_authentic;     /* the master key vouched for the key */
-    uint64_t new_faults;   /* failed checks that no other request has reported */
+    uint64_t new_faults;   /* its results that failed their check */
     bool locked_by_faults; /* they reached the limit */
 };
 

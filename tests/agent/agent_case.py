@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import resource
 import secrets
 import shutil
 import socket
@@ -18,6 +19,7 @@ import unittest
 import warnings
 from pathlib import Path
 
+import wire
 from command_case import attempt
 from key_secrets import read_armoured
 from load import plain_environment
@@ -76,6 +78,14 @@ class Client:
         library.regrsa_vault_close(self.vault)
         library.regrsa_config_free(self.config)
         self.key = self.vault = self.config = None
+
+
+def resident_kib(agent, field="VmRSS"):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{agent.pid}/status").read_text())[1])
+
+
+def limit_descriptors(most):
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def become(user):
@@ -195,9 +205,25 @@ class AgentCase(unittest.TestCase):
         self.socket.chmod(0o666)
         return agent
 
-    def logged(self, event):
-        """What follows the event's name in each of its lines."""
-        return re.findall(rf"^regrsa agent: {event}\b ?(.*)$", self.log.read_text(), re.MULTILINE)
+    def logged(self, event, at_least=0):
+        """What follows the event's name in each of its lines, which come after the replies."""
+        line = re.compile(rf"^regrsa agent: {event}\b ?(.*)$", re.MULTILINE)
+        wait_until(lambda: len(line.findall(self.log.read_text())) >= at_least, f"{event} lines")
+        return line.findall(self.log.read_text())
+
+    def assert_returns_to(self, agent, channels=0):
+        """Each channel has a thread, besides the one that accepts and the one that logs."""
+        tasks = Path(f"/proc/{agent.pid}/task")
+        wait_until(lambda: len(list(tasks.iterdir())) == channels + 2, "the threads to end")
+
+    def connect(self):
+        return self.open.enter_context(wire.connect(self.socket))
+
+    def connect_and_stall(self):
+        """A channel in the middle of an unlock, which keeps its place and its process's turn."""
+        channel = self.connect()
+        self.assertEqual(wire.ask(channel, wire.request(wire.UNLOCK))[0], 0)
+        return channel
 
     def attempt(self, *arguments, env=None, user=None, stdin=b""):
         identity = {} if user is None else {"user": user, "group": user, "extra_groups": []}

@@ -11,6 +11,7 @@ import tempfile
 import threading
 import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import wire
 from agent_case import (
@@ -31,6 +32,8 @@ from agent_case import (
 from support import count, run
 
 PKEY_MPROTECT, PKEY_ALLOC, PKEY_FREE, MEMFD_SECRET = 329, 330, 331, 447
+
+takes_a_timeout = unittest.skipUnless(count(False, True), "30 seconds; needs REGRSA_TEST_FULL=1")
 
 
 def die_on_system_calls(*numbers):
@@ -125,6 +128,28 @@ class Clients(AgentCase):
         in_child(daemonize)
         client.sign()
 
+    def test_the_library_leaves_descriptors_0_to_2_closed(self):
+        self.start()
+        process = {"REGRSA_BACKEND": "process"} | self.vault.env
+
+        def daemonize():
+            saved = os.dup(2)
+            try:
+                for closed in ([0, 1, 2], [2], [0, 2]):
+                    for number in range(3):
+                        os.dup2(saved, number)
+                    for number in closed:
+                        os.close(number)
+                    Client(self).sign()
+                    os.environ.update(process)
+                    check(library.regrsa_vault_open(ctypes.byref(ctypes.c_void_p()), None))
+                    for number in closed:
+                        self.assertRaises(OSError, os.fstat, number)
+            finally:
+                os.dup2(saved, 2)
+
+        in_child(daemonize)
+
     def test_a_relative_path_outlasts_a_change_of_directory(self):
         agent = self.start()
         self.addCleanup(os.chdir, os.getcwd())
@@ -161,6 +186,7 @@ class Clients(AgentCase):
         self.succeed("unlock", *self.credentials)
         client.sign()
 
+    @takes_a_timeout
     def test_a_socket_that_nobody_answers_times_out_through_signals(self):
         self.hold_socket()
 
@@ -171,14 +197,19 @@ class Clients(AgentCase):
 
         in_child(wait_under_a_timer)
 
+    @takes_a_timeout
     def test_a_reply_that_comes_too_late_is_taken_for_no_other(self):
-        if not count(False, True):
-            self.skipTest("it waits for ten seconds; needs REGRSA_TEST_FULL=1")
         agent = self.start()
         client = Client(self)
         agent.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, agent.pid, os.WSTOPPED)
-        self.assertIn("timed out", self.assert_refused(NO_AGENT, client.sign))
+        with ThreadPoolExecutor(200) as pool:  # one timeout ends them all
+            calls = [pool.submit(self.assert_refused, NO_AGENT, client.sign) for _ in range(200)]
+            late = wait(calls, timeout=100).not_done
+            if late:
+                agent.kill()
+        self.assertFalse(late)
+        self.assertTrue(all("timed out" in call.result() for call in calls))
         agent.send_signal(signal.SIGCONT)
         client.sign()
 

@@ -17,10 +17,12 @@ from agent_case import (
     INPUT,
     LOCKED,
     NOBODY,
+    WRONG_VAULT,
     AgentCase,
     Client,
     needs_root,
 )
+from command_case import clear_key, dearmour
 from memscan import Scanner
 from support import Vault, run
 
@@ -32,13 +34,22 @@ without_device = unittest.skipIf(os.path.exists("/dev/regrsa"), '"auto" would ta
 class Starting(AgentCase):
     def test_it_signs_and_stops_cleanly(self):
         for number in (signal.SIGTERM, signal.SIGINT):
-            agent = self.start()
+            agent = self.start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
             self.assertEqual(stat.S_IMODE(self.socket.stat().st_mode), 0o660)
             self.assert_signs()
             agent.send_signal(number)
             self.assertEqual(agent.wait(), 0)
             self.assertFalse(self.socket.exists())
             self.refuse(f'"{self.socket}".*\nhint: start it', "sign", "-k", self.sealed)
+
+    def test_an_ignored_signal_stays_ignored(self):
+        numbers = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+        agent = self.start(preexec_fn=lambda: [signal.signal(n, signal.SIG_IGN) for n in numbers])
+        for number in numbers:
+            agent.send_signal(number)
+        self.assert_signs()
+        agent.terminate()
+        self.assertEqual(agent.wait(), 0)
 
     def test_it_replaces_a_dead_agents_socket_and_no_other(self):
         first = self.start()
@@ -69,7 +80,7 @@ class Starting(AgentCase):
         self.refuse("longer than 107", "status", "--socket", self.public / ("x" * 108))
         self.refuse("No such file", *process, "--socket", self.public / "a/b/socket")
         self.assertEqual(self.attempt(*process, "--group", "no such group").returncode, 2)
-        self.assertFalse(self.socket.exists())
+        self.assertEqual(list(self.public.glob("agent.sock*")), [])
 
     def test_it_tells_systemd_once_it_serves(self):
         manager = self.open.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
@@ -111,6 +122,16 @@ class Unlocking(AgentCase):
         self.succeed("unlock", *self.credentials)
         client.sign()
 
+    def test_a_loaded_key_of_the_previous_vault_is_not_called_damaged(self):
+        self.start()
+        client = Client(self)
+        self.succeed("lock")
+        with Vault() as other:
+            self.succeed(
+                "unlock", "--vault", other.path, "--passphrase-file", other.passphrase_file
+            )
+        self.assertNotRegex(self.assert_refused(WRONG_VAULT, client.sign), "altered|damaged")
+
     def test_a_failed_unlock_changes_nothing(self):
         self.start()
         with Vault() as other:
@@ -138,7 +159,7 @@ class Unlocking(AgentCase):
             self.succeed("lock", user=user)
             self.assertFalse(self.status(user=NOBODY)["ready"])
         for event in ("unlock", "lock"):
-            users = [line.split()[0] for line in self.logged(event)]
+            users = [line.split()[0] for line in self.logged(event, 2)]
             self.assertEqual(users, ["uid=0", f"uid={owner}"])
 
     @needs_root
@@ -204,11 +225,11 @@ class Log(AgentCase):
         for _ in range(3):
             client.sign()
         self.assert_refused(INPUT, client.sign, self.modulus)
+        self.assertEqual(
+            self.logged("refusal", 1), [f"{self.who}: the input is not below the key's modulus"]
+        )
         self.assertEqual(self.logged("load"), [self.who])
         self.assertEqual(self.logged("operation"), [])
-        self.assertEqual(
-            self.logged("refusal"), [f"{self.who}: the input is not below the key's modulus"]
-        )
 
         Client(self, self.vault.regrsa("import", self.clear, "-o", "-")).sign()
         counts = {"loads": 2, "operations": 4, "refusals": 1, "faults": 0}
@@ -227,7 +248,7 @@ class Log(AgentCase):
     def test_every_operation_on_request_and_never_its_numbers(self):
         self.start("--log-operations")
         Client(self).sign(int.from_bytes(b"\0" + b"recognisable in" * 17, "big"))
-        self.assertEqual(self.logged("operation"), [self.who])
+        self.assertEqual(self.logged("operation", 1), [self.who])
         self.assertLess(self.log.stat().st_size, 512)
         self.assertNotRegex(self.log.read_text(), f"recognisable|{b'recognisable'.hex()}")
 
@@ -242,14 +263,29 @@ class Log(AgentCase):
         ):
             with wire.connect(self.socket) as channel:
                 self.assertTrue(wire.ask(channel, message)[0])
-        self.assertEqual(len(self.logged("refusal")), 4)
+        self.assertEqual(len(self.logged("refusal", 4)), 4)
         self.assertEqual(len(self.log.read_text().splitlines()), 6)
         self.assertNotRegex(self.log.read_text(), "uid=7 |\x1b")
 
-    def test_faults_are_logged_and_eight_lock_it(self):
+    def start_faulty(self):
         program = [os.environ["RR_FAULTY_AGENT"]]
         names = ("REGRSA_VAULT", "REGRSA_PASSPHRASE_FILE")
         self.start(program=program, env={name: self.vault.env[name] for name in names})
+
+    def test_a_fault_is_charged_to_its_own_key_while_another_is_busy(self):
+        self.start_faulty()
+        other = dearmour(self.vault.regrsa("import", "-", "-o", "-", stdin=clear_key(1024)))
+        busy, client = self.connect(), Client(self)
+        for _ in range(7):
+            for _ in range(20):
+                busy.send(wire.request(wire.LOAD, other))
+            client.sign(0x101)
+            self.assertEqual({wire.reply(busy)[0] for _ in range(20)}, {0})
+        faults = {key["fingerprint"]: key["faults"] for key in self.status()["keys"]}
+        self.assertEqual((faults.pop(self.fingerprint), list(faults.values())), (7, [0]))
+
+    def test_faults_are_logged_and_eight_lock_it(self):
+        self.start_faulty()
         client = Client(self)
         altered = bytearray(self.content)
         altered[-100] ^= 1
@@ -263,10 +299,10 @@ class Log(AgentCase):
         self.assert_refused(FAULT, client.sign, 0x102)
         for _ in range(5):
             client.sign(0x101)
-        self.assertEqual([line.split(":")[0] for line in self.logged("fault")], [self.who] * 7)
+        self.assertEqual([line.split(":")[0] for line in self.logged("fault", 7)], [self.who] * 7)
         self.assertIn("too many results", self.assert_refused(LOCKED, client.sign, 0x101))
         self.assert_refused(LOCKED, client.sign)
-        self.assertEqual(len(self.logged("lock")), 1)
+        self.assertEqual(len(self.logged("lock", 1)), 1)
         status = self.status()
         self.assertEqual(status, status | {"lock_reason": "faults", "faults": 8, "ready": False})
         self.assertEqual(status["keys"][0]["faults"], 8)

@@ -4,6 +4,7 @@
 import contextlib
 import os
 import random
+import select
 import signal
 import socket
 import struct
@@ -12,7 +13,16 @@ import unittest
 from pathlib import Path
 
 import wire
-from agent_case import ARGUMENT, LIMIT, NOBODY, AgentCase, Client, become, child, needs_root
+from agent_case import (
+    ARGUMENT,
+    NOBODY,
+    AgentCase,
+    Client,
+    become,
+    child,
+    limit_descriptors,
+    needs_root,
+)
 from servers import wait_until
 from support import count
 
@@ -36,25 +46,18 @@ class Hostile(AgentCase):
         super().setUp()
         self.operation = wire.request(wire.PRIVATE, self.content, bytes(255) + b"\7")
 
-    def connect(self):
-        return self.open.enter_context(wire.connect(self.socket))
-
     def assert_serves_a_newcomer(self):
         """The library gives up within seconds, where a blocked agent would wait for good."""
         newcomer = Client(self)
         newcomer.sign()
         newcomer.close()
 
-    def assert_returns_to(self, agent, threads=1):
-        tasks = Path(f"/proc/{agent.pid}/task")
-        wait_until(lambda: len(list(tasks.iterdir())) == threads, "the agent's threads to end")
-
     def test_clients_that_stall(self):
         agent = self.start()
         for _ in range(20):
             self.connect()
             self.open.enter_context(wire.offer(self.socket))
-        self.assertEqual(wire.ask(self.connect(), wire.request(wire.UNLOCK))[0], 0)
+        self.connect_and_stall()
         self.assert_signs()
         self.succeed("lock")
         self.open.close()
@@ -116,7 +119,7 @@ class Hostile(AgentCase):
         seeded = random.Random(1)
         messages = [seeded.randbytes(seeded.randrange(1, 6000)) for _ in range(count(50, 2000))]
         messages += [self.operation[:size] for size in (1, 15, 16, 17, len(self.operation) - 1)]
-        messages += [self.operation + b"\0", wire.request(0), wire.request(8)]
+        messages += [self.operation + b"\0", wire.request(0), wire.request(99)]
         messages += [wire.request(wire.LOCK, self.content), wire.request(wire.LOAD)]
         messages += [wire.request(wire.PRIVATE, self.content, bytes(513))]
         messages += [struct.pack("4I", wire.PRIVATE, 2**32 - 1, 17, 0) + bytes(16)]
@@ -143,6 +146,9 @@ class Hostile(AgentCase):
             wire.send_descriptors(self.socket, [descriptor])
         wire.send_descriptors(self.socket, odd[:5] * 50)
         channel = self.connect()
+        socket.send_fds(channel, [self.operation], odd[:1])
+        self.assertEqual(wire.reply(channel)[0], ARGUMENT)
+        channel = self.connect()
         socket.send_fds(channel, [self.operation], odd[:5])
         self.assertIsNone(wire.reply(channel)[0])
         for descriptor in odd:
@@ -163,34 +169,25 @@ class Hostile(AgentCase):
                 wire.send_descriptors(self.socket, [first.fileno(), second.fileno()])
         agent.send_signal(signal.SIGCONT)
         self.assert_serves_a_newcomer()
-        self.assert_returns_to(agent, 1 + 2 * len(channels))  # the control: they do block
+        self.assert_returns_to(agent, 2 * len(channels))  # the control: they do block
         self.succeed("lock")
 
-    def test_one_past_a_users_limit_is_refused(self):
-        agent = self.start("--max-clients", 8)
-        channels = [self.connect() for _ in range(4)]
-        message = self.assert_refused(LIMIT, Client, self)
-        self.assertRegex(message, "limit of 4 clients for one user.*--max-clients")
-        self.assertEqual(wire.ask(channels[0], self.operation)[0], 0)
-        channels[0].close()
-        self.assert_returns_to(agent, 4)
-        self.assert_serves_a_newcomer()
-
     @needs_root
-    def test_one_user_cannot_shut_out_another_and_two_reach_the_limit(self):
-        self.start_for_everyone("--max-clients", 8)
+    def test_a_user_who_fills_the_queue_shuts_out_nobody_else(self):
+        self.start_for_everyone("--max-clients", 8, preexec_fn=limit_descriptors(100))
 
         def take_all(parent):
             become(NOBODY)
-            offers = [wire.offer(self.socket) for _ in range(50)]
-            parent.send(bytes([sum(wire.reply(offer)[0] == 0 for offer in offers)]))
+            offers = [wire.offer(self.socket) for _ in range(200)]
+            wait_until(lambda: select.select(offers[4:], [], [], 0)[0], "a refusal")
+            parent.send(b"!")
             parent.recv(1)
 
         with child(take_all) as greedy:
-            self.assertEqual(greedy.recv(1), b"\4")
-            for _ in range(4):
-                self.assertEqual(wire.ask(self.connect(), self.operation)[0], 0)
-            self.refuse("the limit of 8 clients", "status", user=NOBODY - 1)
+            greedy.recv(1)
+            self.assertIn("limit of 4 clients for one user", self.logged("refusal", 1)[0])
+            self.assert_signs(user=NOBODY - 1)
+            self.succeed("lock")
 
 
 if __name__ == "__main__":

@@ -1,23 +1,17 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """The agent's memory, with many clients and many requests."""
 
-import re
 import resource
 import socket
 import unittest
-from pathlib import Path
 
 import wire
-from agent_case import INPUT, AgentCase, in_child
+from agent_case import INPUT, AgentCase, in_child, resident_kib
 from support import count
 
-CLIENTS = 1000
-REQUESTS = count(12_000, 1_000_000)
+CLIENTS = count(300, 1000)
+REQUESTS = count(3_600, 1_000_000)
 KDF_MIB = count(80, 256)
-
-
-def resident_kib(agent, field="VmRSS"):
-    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{agent.pid}/status").read_text())[1])
 
 
 class Scale(AgentCase):
@@ -30,7 +24,7 @@ class Scale(AgentCase):
         self.assertEqual(wire.reply(self.open.enter_context(ours)), (0, b""))
         return ours
 
-    def test_a_thousand_clients_fit_in_64_mib_and_use_does_not_add_to_it(self):
+    def test_many_clients_fit_in_64_mib_and_use_does_not_add_to_it(self):
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         if most < 4 * CLIENTS:
             self.skipTest("the limit on open files is too low")

@@ -111,11 +111,12 @@ class Servers(AgentCase):
         service = self.serve(kind, self.sealed)
         user = pwd.getpwnam(kind.user).pw_uid
         self.shake_hands(service, HANDSHAKES)
+        self.logged("operation", HANDSHAKES)
         self.agent.kill()
         self.agent.wait()
         self.start("--log-operations", held=self.held)
         self.shake_hands(service, HANDSHAKES)
-        signers = [line.split()[0] for line in self.logged("operation")]
+        signers = [line.split()[0] for line in self.logged("operation", 2 * HANDSHAKES)]
         self.assertEqual(signers, [f"uid={user}"] * 2 * HANDSHAKES)
         self.assert_cannot_take_the_key(user)
 

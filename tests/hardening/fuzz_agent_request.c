@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                 rr_agent_vault_start(config) == REGRSA_OK);
         REQUIRE(rr_agent_vault_open() == REGRSA_OK);
     }
-    rr_dispatch(&reply, &unprivileged, data, size);
+    rr_dispatch(&reply, &unprivileged, data, size, -1);
     REQUIRE(reply.result_size <= sizeof(reply.result));
     REQUIRE(rr_agent_vault_describe(&info) == REGRSA_OK && !info.lock_reason && !info.faults);
     if (reply.header.status != REGRSA_OK) {

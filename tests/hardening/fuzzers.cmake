@@ -5,7 +5,7 @@ file(GLOB handlers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
      ${PROJECT_SOURCE_DIR}/src/agent/requests/*.c)
 list(TRANSFORM handlers REPLACE "[.]c$" "")
 set(parsers ${handlers} agent/dispatch agent/key_stats agent/key_use agent/log agent/reply
-            agent/request agent/vault
+            agent/log_writer agent/request agent/thread agent/vault
             lib/key/serving core/sealed_key core/rsa/key lib/pem/armour lib/key/encode lib/key/public_key lib/vault/vault_file
     lib/rsa/public_key lib/rsa/serving lib/rsa/pad lib/rsa/unpad)
 

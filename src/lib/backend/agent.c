@@ -10,8 +10,7 @@
 #include <sys/socket.h>
 
 enum {
-    GREETING_SECONDS = 2,
-    REPLY_SECONDS = 10,
+    TIMEOUT_MS = 30000, /* for a greeting or a reply; it outlasts a start, or a burst's queue */
     ATTEMPTS = 3, /* every request may be repeated, so a restart of the agent need not fail it */
 };
 
@@ -26,7 +25,9 @@ struct call {
     regrsa_agent_request header;
     const struct rr_key *key;
     const uint8_t *input;
-    bool was_cut_off; /* the agent closed the channel, or died */
+    const int *descriptor; /* sent with the request; or NULL */
+    bool was_sent;
+    int error; /* the error number that left the channel unusable, or 0 */
     size_t result_size;
     struct {
         regrsa_agent_reply header;
@@ -37,24 +38,21 @@ struct call {
 static void discard_channel(struct call *call)
 {
     if (call->channel)
-        rr_channel_discard(call->channel);
+        rr_channel_discard(call->channels, call->channel);
     call->channel = NULL;
 }
 
-static regrsa_status fail_by_errno(struct call *call)
+static regrsa_status fail_with(struct call *call, int error)
 {
-    call->was_cut_off = errno == EPIPE || errno == ECONNRESET;
-
-    const regrsa_status status = rr_fail_no_agent(call->channels);
-    discard_channel(call);
-    return status;
+    errno = call->error = error;
+    return rr_fail_no_agent(&call->channels->agent);
 }
 
 static regrsa_status fail_malformed(const struct call *call)
 {
     return rr_fail_hint(REGRSA_ERR_NO_AGENT, "name the socket of \"regrsa agent\"",
                         "the program at \"%s\" does not answer as the agent does",
-                        call->channels->address.sun_path);
+                        call->channels->agent.address.sun_path);
 }
 
 static regrsa_status relay_failure(const struct call *call)
@@ -69,7 +67,7 @@ static regrsa_status relay_failure(const struct call *call)
     if (call->reply.header.status > INT8_MAX)
         return fail_malformed(call);
     return rr_fail_hint(call->reply.header.status, hint, "%s (says the agent at \"%s\")", detail,
-                        call->channels->address.sun_path);
+                        call->channels->agent.address.sun_path);
 }
 
 static regrsa_status receive_reply(struct call *call, int64_t deadline)
@@ -77,59 +75,93 @@ static regrsa_status receive_reply(struct call *call, int64_t deadline)
     const ssize_t size =
         rr_channel_receive(call->channel, &call->reply, sizeof(call->reply), deadline);
 
-    if (size == 0)
-        errno = ECONNRESET;
     if (size <= 0)
-        return fail_by_errno(call);
+        return fail_with(call, size == 0 ? ECONNRESET : errno);
     if ((size_t)size < sizeof(call->reply.header)) {
-        discard_channel(call);
+        call->error = EPROTO;
         return fail_malformed(call);
     }
     call->result_size = (size_t)size - sizeof(call->reply.header);
     return call->reply.header.status == REGRSA_OK ? REGRSA_OK : relay_failure(call);
 }
 
-static regrsa_status make_channel(struct call *call)
+static regrsa_status connect_channel(struct call *call, int64_t deadline)
 {
-    const int64_t deadline = rr_deadline_in(GREETING_SECONDS);
+    const int error = rr_channel_pass(call->channels, call->channel, deadline);
 
-    RR_TRY(rr_channel_make(call->channels, &call->channel, deadline));
+    if (error)
+        return fail_with(call, error);
 
     const regrsa_status status = receive_reply(call, deadline);
-    if (status != REGRSA_OK)
-        discard_channel(call);
+    if (status != REGRSA_OK && !call->error)
+        call->error = status == REGRSA_ERR_LIMIT ? EBUSY : EPROTO;
     return status;
 }
 
-static regrsa_status exchange_once(struct call *call)
+static regrsa_status exchange_once(struct call *call, int64_t deadline)
 {
     struct iovec parts[] = {
         {&call->header, sizeof(call->header)},
         {(void *)call->key, call->header.sealed_size},
         {(void *)call->input, call->header.input_size},
     };
-    const struct msghdr message = {.msg_iov = parts, .msg_iovlen = sizeof(parts) / sizeof(*parts)};
 
-    call->was_cut_off = false;
-    if (!call->channel)
-        RR_TRY(make_channel(call));
-    if (sendmsg(call->channel->socket.fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
-        return fail_by_errno(call);
-    return receive_reply(call, rr_deadline_in(REPLY_SECONDS));
+    call->error = 0;
+    call->was_sent = false;
+    if (rr_channel_is_new(call->channel))
+        RR_TRY(connect_channel(call, deadline));
+    if (!rr_socket_send(call->channel->socket.fd, parts, sizeof(parts) / sizeof(*parts),
+                        call->descriptor ? *call->descriptor : -1, MSG_DONTWAIT))
+        return fail_with(call, errno);
+    call->was_sent = true;
+    return receive_reply(call, rr_now_ms() + TIMEOUT_MS);
 }
 
-/* After a restart every idle channel is dead, so later attempts make a new one. */
+/* The agent closed an idle channel, had no room for a new one, or was restarted. */
+static bool is_transient(int error)
+{
+    return error == EPIPE || error == ECONNRESET || error == EBUSY || error == ETOOMANYREFS;
+}
+
+/* A request that the agent never got is repeated until the deadline. */
+static regrsa_status exchange_with_retries(struct call *call)
+{
+    const int64_t deadline = rr_now_ms() + TIMEOUT_MS;
+    unsigned int refusals = 0;
+
+    for (int attempts = ATTEMPTS;;) {
+        const bool was_new = rr_channel_is_new(call->channel);
+        const regrsa_status status = exchange_once(call, deadline);
+
+        if (!is_transient(call->error) || (call->was_sent && was_new && --attempts == 0))
+            return status;
+        if (rr_now_ms() >= deadline) {
+            call->error = ETIMEDOUT;
+            return status;
+        }
+        if (was_new && !call->was_sent)
+            rr_back_off(refusals++);
+
+        const int error = rr_channel_take(call->channels, &call->channel);
+        if (error)
+            return fail_with(call, error);
+    }
+}
+
 static regrsa_status exchange_and_hold(struct call *call)
 {
-    regrsa_status status;
-    int attempts = ATTEMPTS;
+    const int error = rr_channel_take(call->channels, &call->channel);
 
+    if (error)
+        return fail_with(call, error);
     if (call->key)
         call->header.sealed_size = (uint32_t)rr_key_bytes(call->key);
-    call->channel = rr_channel_take(call->channels);
-    do
-        status = exchange_once(call);
-    while (call->was_cut_off && --attempts > 0);
+
+    const regrsa_status status = exchange_with_retries(call);
+    if (call->error == ETIMEDOUT)
+        rr_channels_time_out(call->channels);
+    if (call->error)
+        discard_channel(call);
     return status;
 }
 
@@ -138,7 +170,7 @@ static regrsa_status exchange(struct call *call)
     const regrsa_status status = exchange_and_hold(call);
 
     if (call->channel)
-        rr_channel_release(call->channel);
+        rr_channel_release(call->channels, call->channel);
     return status;
 }
 
@@ -197,7 +229,7 @@ static regrsa_status unlock(void *state, const struct rr_master_source *source)
     if (status == REGRSA_OK && call.channel) {
         status = rr_master_key_send(call.channel->socket.fd, source);
         if (status == REGRSA_OK)
-            status = receive_reply(&call, rr_deadline_in(REPLY_SECONDS));
+            status = receive_reply(&call, rr_now_ms() + TIMEOUT_MS);
     }
     discard_channel(&call);
     return status;

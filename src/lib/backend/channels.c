@@ -4,237 +4,265 @@
 #include "lib/base/error.h"
 #include "lib/base/host_state.h"
 
-#include <poll.h>
-#include <regrsa_agent.h>
-#include <stdio.h>
+#include <semaphore.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <time.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-int64_t rr_deadline_in(int seconds)
-{
-    struct timespec now = {0};
+enum { SPARE_CHANNEL_MS = 1000 };
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return ((int64_t)now.tv_sec + seconds) * 1000 + now.tv_nsec / 1000000;
+struct rr_waiter {
+    TAILQ_ENTRY(rr_waiter) link;
+    sem_t woken;
+    struct rr_channel *channel; /* handed over; or NULL, if there may be room for a new one */
+    int error;
+};
+
+/* A forked child that kept the agent's end of a channel would hide the agent's death. */
+static LIST_HEAD(, rr_channel) new_channels = LIST_HEAD_INITIALIZER(new_channels);
+
+bool rr_channel_is_new(const struct rr_channel *channel)
+{
+    return channel->agents_end.inode != 0;
 }
 
-regrsa_status rr_fail_no_agent(const struct rr_channels *channels)
+static void close_agents_end(struct rr_channel *channel)
 {
-    const int error = errno;
-    const regrsa_status status =
-        rr_fail_errno("cannot reach the agent at \"%s\"", channels->address.sun_path);
-
-    switch (error) {
-    case EACCES:
-    case EPERM:
-        rr_set_hint("join the socket's group, which is \"regrsa\" for the packaged agent");
-        return status;
-    case EMFILE:
-    case ENFILE:
-    case ENOMEM:
-        return status;
-    case ETIMEDOUT:
-        rr_set_hint("it is starting, stopped or overloaded; see \"systemctl status regrsa-agent\"");
-        return REGRSA_ERR_NO_AGENT;
-    default:
-        rr_set_hint("start it with \"systemctl start regrsa-agent.socket\" or \"regrsa agent\"; "
-                    "a program in a chroot or a container needs the socket inside it");
-        return REGRSA_ERR_NO_AGENT;
-    }
+    if (!rr_channel_is_new(channel))
+        return;
+    LIST_REMOVE(channel, new_link);
+    rr_socket_close(&channel->agents_end);
 }
 
-static ino_t inode_of(int fd)
+static void start_child(void)
 {
-    struct stat about;
-
-    return fstat(fd, &about) == 0 && S_ISSOCK(about.st_mode) ? about.st_ino : 0;
+    while (!LIST_EMPTY(&new_channels))
+        close_agents_end(LIST_FIRST(&new_channels));
 }
 
-static bool is_still_ours(struct rr_socket socket)
+__attribute__((constructor)) static void watch_for_forks(void)
 {
-    return socket.inode && inode_of(socket.fd) == socket.inode;
+    pthread_atfork(NULL, NULL, start_child);
 }
 
-static void close_if_ours(struct rr_socket socket)
+/* Two for each CPU keep the agent busy. The program's descriptors are mostly its own to use. */
+static unsigned int channel_limit(void)
 {
-    if (is_still_ours(socket))
-        close(socket.fd);
-}
+    const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    const rlim_t wanted = cpus > 1 ? 2 * (rlim_t)cpus : 2;
+    struct rlimit files = {0};
 
-/* Connects the same socket again, which mends it for every process that has it through fork. */
-static bool connect_to_listener(struct rr_channels *channels)
-{
-    if (!is_still_ours(channels->listener)) {
-        const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    getrlimit(RLIMIT_NOFILE, &files);
 
-        if (fd < 0)
-            return false;
-        channels->listener = (struct rr_socket){fd, inode_of(fd)};
-    }
-    return connect(channels->listener.fd, (const struct sockaddr *)&channels->address,
-                   sizeof(channels->address)) == 0;
-}
-
-/* Absolute where that fits, because a daemon changes its directory before the agent restarts. */
-static regrsa_status set_address(struct sockaddr_un *address, const char *path)
-{
-    char *const name = address->sun_path;
-    const size_t capacity = sizeof(address->sun_path);
-    const size_t size = strlen(path) + 1;
-
-    if (size > capacity)
-        return rr_fail(REGRSA_ERR_LIMIT, "the socket's path \"%s\" is longer than %zu bytes", path,
-                       capacity - 1);
-    address->sun_family = AF_UNIX;
-    if (*path != '/' && getcwd(name, capacity - size))
-        memcpy(stpcpy(name + strlen(name), "/"), path, size);
-    else
-        memcpy(name, path, size);
-    return REGRSA_OK;
+    const rlim_t share = files.rlim_cur / 8 + 1;
+    return (unsigned int)(wanted < share ? wanted : share);
 }
 
 regrsa_status rr_channels_open(struct rr_channels *channels, const char *path)
 {
-    RR_TRY(set_address(&channels->address, path));
-    return connect_to_listener(channels) ? REGRSA_OK : rr_fail_no_agent(channels);
+    TAILQ_INIT(&channels->all);
+    channels->limit = channel_limit();
+    return rr_agent_socket_init(&channels->agent, path);
 }
 
-static void remove_channel(struct rr_channel *channel)
+static void remove_channel(struct rr_channels *channels, struct rr_channel *channel)
 {
-    LIST_REMOVE(channel, link);
-    close_if_ours(channel->socket);
+    TAILQ_REMOVE(&channels->all, channel, link);
+    channels->count--;
+    close_agents_end(channel);
+    rr_socket_close(&channel->socket);
     free(channel);
+}
+
+static void remove_all(struct rr_channels *channels)
+{
+    for (struct rr_channel *channel = TAILQ_FIRST(&channels->all), *next; channel; channel = next) {
+        next = TAILQ_NEXT(channel, link);
+        remove_channel(channels, channel);
+    }
 }
 
 void rr_channels_close(struct rr_channels *channels)
 {
-    for (struct rr_channel *channel = LIST_FIRST(&channels->all), *next; channel; channel = next) {
-        next = LIST_NEXT(channel, link);
-        remove_channel(channel);
-    }
-    close_if_ours(channels->listener);
+    remove_all(channels);
+    rr_socket_close(&channels->agent.socket);
 }
 
-struct rr_channel *rr_channel_take(struct rr_channels *channels)
+/*
+ * Makes a pair above descriptor 2. To move one there would be too late, since another thread may
+ * print meanwhile; so pairs that come out too low stay open, to fill the gaps.
+ */
+static int make_pair(int ends[2])
 {
-    const uint64_t process = rr_process_identity();
+    int fillers[2 * (STDERR_FILENO + 1)];
+    size_t filled = 0;
+    int error;
+
+    for (;;) {
+        error = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? 0 : errno;
+        if (error || (ends[0] > STDERR_FILENO && ends[1] > STDERR_FILENO) ||
+            filled == sizeof(fillers) / sizeof(*fillers))
+            break;
+        fillers[filled++] = ends[0];
+        fillers[filled++] = ends[1];
+    }
+    while (filled > 0)
+        close(fillers[--filled]);
+    return error;
+}
+
+static int add_channel(struct rr_channels *channels, struct rr_channel **added)
+{
+    const struct timeval tick = {.tv_sec = 5};
+    struct rr_channel *channel = malloc(sizeof(*channel));
+    int ends[2];
+    const int error = channel ? make_pair(ends) : ENOMEM;
+
+    if (error) {
+        free(channel);
+        return error;
+    }
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &tick, sizeof(tick));
+    *channel = (struct rr_channel){.socket = rr_socket_adopt(ends[0]),
+                                   .agents_end = rr_socket_adopt(ends[1]),
+                                   .is_taken = true};
+    LIST_INSERT_HEAD(&new_channels, channel, new_link);
+    TAILQ_INSERT_TAIL(&channels->all, channel, link);
+    channels->count++;
+    *added = channel;
+    return 0;
+}
+
+/* Always the first, so that those which only a burst needed stay idle, and are closed here. */
+static struct rr_channel *take_idle(struct rr_channels *channels)
+{
     struct rr_channel *idle = NULL;
 
-    rr_lock();
-    for (struct rr_channel *channel = LIST_FIRST(&channels->all), *next; channel && !idle;
-         channel = next) {
-        next = LIST_NEXT(channel, link);
-        if (channel->process != process || (!channel->is_taken && !is_still_ours(channel->socket)))
-            remove_channel(channel);
-        else if (!channel->is_taken)
+    for (struct rr_channel *channel = TAILQ_FIRST(&channels->all), *next; channel; channel = next) {
+        next = TAILQ_NEXT(channel, link);
+        if (channel->is_taken)
+            continue;
+        if (idle ? rr_now_ms() - channel->released_at > SPARE_CHANNEL_MS
+                 : !rr_socket_is_ours(channel->socket))
+            remove_channel(channels, channel);
+        else if (!idle)
             idle = channel;
     }
     if (idle)
         idle->is_taken = true;
-    rr_unlock();
     return idle;
 }
 
-void rr_channel_release(struct rr_channel *channel)
+static bool wake_first(struct rr_channels *channels, struct rr_channel *channel, int error)
 {
+    struct rr_waiter *waiter = TAILQ_FIRST(&channels->waiters);
+
+    if (!waiter)
+        return false;
+    TAILQ_REMOVE(&channels->waiters, waiter, link);
+    waiter->channel = channel;
+    waiter->error = error;
+    sem_post(&waiter->woken);
+    return true;
+}
+
+/* Gives up the lock meanwhile. Needs no deadline, since those who have the channels have one. */
+static int wait_for_channel(struct rr_channels *channels, struct rr_channel **channel, bool is_next)
+{
+    struct rr_waiter waiter = {0};
+
+    sem_init(&waiter.woken, 0, 0);
+    if (is_next)
+        TAILQ_INSERT_HEAD(&channels->waiters, &waiter, link);
+    else
+        TAILQ_INSERT_TAIL(&channels->waiters, &waiter, link);
+    rr_unlock();
+    while (sem_wait(&waiter.woken) != 0)
+        continue;
     rr_lock();
-    channel->is_taken = false;
+    sem_destroy(&waiter.woken);
+    *channel = waiter.channel;
+    return waiter.error;
+}
+
+static int take(struct rr_channels *channels, struct rr_channel **channel, bool is_next)
+{
+    for (;; is_next = true) {
+        *channel = take_idle(channels);
+
+        int error =
+            !*channel && channels->count < channels->limit ? add_channel(channels, channel) : 0;
+        if (*channel)
+            return 0;
+
+        /* A program that is out of descriptors makes do with the channels that it has. */
+        if (channels->count == 0) {
+            wake_first(channels, NULL, 0);
+            return error;
+        }
+        error = wait_for_channel(channels, channel, is_next);
+        if (error || *channel)
+            return error;
+    }
+}
+
+int rr_channel_take(struct rr_channels *channels, struct rr_channel **channel)
+{
+    const uint64_t process = rr_process_identity();
+    const bool has_turn = *channel != NULL;
+
+    rr_lock();
+    if (has_turn)
+        remove_channel(channels, *channel);
+    if (channels->process != process) {
+        remove_all(channels);
+        TAILQ_INIT(&channels->waiters);
+        channels->process = process;
+    }
+
+    const int error = take(channels, channel, has_turn);
+    rr_unlock();
+    return error;
+}
+
+int rr_channel_pass(struct rr_channels *channels, struct rr_channel *channel, int64_t deadline)
+{
+    const int error = rr_agent_socket_pass(&channels->agent, channel->agents_end.fd, deadline);
+
+    rr_lock();
+    close_agents_end(channel);
+    rr_unlock();
+    return error;
+}
+
+void rr_channel_release(struct rr_channels *channels, struct rr_channel *channel)
+{
+    channel->released_at = rr_now_ms();
+    rr_lock();
+    channel->is_taken = wake_first(channels, channel, 0);
     rr_unlock();
 }
 
-void rr_channel_discard(struct rr_channel *channel)
+void rr_channel_discard(struct rr_channels *channels, struct rr_channel *channel)
 {
     rr_lock();
-    remove_channel(channel);
+    remove_channel(channels, channel);
+    wake_first(channels, NULL, 0);
     rr_unlock();
 }
 
-static bool pass_descriptor(int listener, int fd)
+void rr_channels_time_out(struct rr_channels *channels)
 {
-    uint32_t magic = REGRSA_AGENT_KNOCK;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = {0};
-    const struct msghdr message = {.msg_iov = &(struct iovec){&magic, sizeof(magic)},
-                                   .msg_iovlen = 1,
-                                   .msg_control = control,
-                                   .msg_controllen = sizeof(control)};
-    const struct cmsghdr header = {CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS};
-
-    memcpy(control, &header, sizeof(header));
-    memcpy(control + CMSG_LEN(0), &fd, sizeof(fd));
-    return sendmsg(listener, &message, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
-}
-
-/* The listener's queue, or this user's share of descriptors in flight, is full for now. */
-static bool is_congestion(int error)
-{
-    return error == EAGAIN || error == ETOOMANYREFS;
-}
-
-/*
- * Returns 0 or an error number. Runs under the lock: a child that had the agent's end of the
- * channel would hide the agent's death.
- */
-static int offer_channel(struct rr_channels *channels, struct rr_channel *channel)
-{
-    const struct timeval tick = {.tv_usec = 250000};
-    int ends[2];
-
-    if (!is_still_ours(channels->listener) && !connect_to_listener(channels))
-        return errno;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return errno;
-
-    const bool passed = setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &tick, sizeof(tick)) == 0 &&
-                        (pass_descriptor(channels->listener.fd, ends[1]) ||
-                         (!is_congestion(errno) && connect_to_listener(channels) &&
-                          pass_descriptor(channels->listener.fd, ends[1])));
-    const int error = passed ? 0 : errno;
-
-    close(ends[1]);
-    if (!passed) {
-        close(ends[0]);
-        return error;
-    }
-    *channel = (struct rr_channel){
-        .socket = {ends[0], inode_of(ends[0])}, .process = rr_process_identity(), .is_taken = true};
-    LIST_INSERT_HEAD(&channels->all, channel, link);
-    return 0;
-}
-
-regrsa_status rr_channel_make(struct rr_channels *channels, struct rr_channel **channel,
-                              int64_t deadline)
-{
-    const int pause_ms = 10;
-    int error;
-
-    *channel = malloc(sizeof(**channel));
-    if (!*channel)
-        return rr_fail_memory();
-    for (;;) {
-        rr_lock();
-        error = offer_channel(channels, *channel);
-        struct pollfd room = {.fd = error == EAGAIN ? channels->listener.fd : -1,
-                              .events = POLLOUT};
-        rr_unlock();
-        if (!error)
-            return REGRSA_OK;
-        if (!is_congestion(error) || rr_deadline_in(0) >= deadline)
-            break;
-        poll(&room, 1, pause_ms);
-    }
-    free(*channel);
-    *channel = NULL;
-    errno = is_congestion(error) ? ETIMEDOUT : error;
-    return rr_fail_no_agent(channels);
+    rr_lock();
+    while (wake_first(channels, NULL, ETIMEDOUT))
+        continue;
+    rr_unlock();
 }
 
 ssize_t rr_channel_receive(const struct rr_channel *channel, void *bytes, size_t capacity,
                            int64_t deadline)
 {
-    for (bool is_late = false;; is_late = rr_deadline_in(0) >= deadline) {
+    for (bool is_late = false;; is_late = rr_now_ms() >= deadline) {
         /* One last look, in case it was this process that stood still. */
         const ssize_t size = recv(channel->socket.fd, bytes, capacity, is_late ? MSG_DONTWAIT : 0);
 

@@ -6,6 +6,7 @@
  * children, so that nobody could tell when to unload it.
  */
 #include "backend.h"
+#include "lib/base/descriptor.h"
 #include "lib/base/error.h"
 #include "lib/plaintext/master_key.h"
 #include "lib/private/machine.h"
@@ -207,7 +208,7 @@ static regrsa_status check_abi_version(const struct device *device)
 
 regrsa_status rr_kernel_open(void **state)
 {
-    const int fd = open(REGRSA_DEVICE, O_RDWR | O_CLOEXEC);
+    const int fd = rr_above_stdio(open(REGRSA_DEVICE, O_RDWR | O_CLOEXEC));
 
     if (fd < 0)
         return report_open_error();

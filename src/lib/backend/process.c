@@ -8,6 +8,7 @@
 #include "lib/plaintext/guarded_page.h"
 #include "lib/plaintext/master_key.h"
 #include "lib/settings/core_dumps.h"
+#include "thread_faults.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -62,6 +63,7 @@ static void note_fault(void *state)
     struct process *process = state;
     struct timespec now = {0};
 
+    rr_add_thread_faults(1);
     atomic_fetch_add_explicit(&process->faults, 1, memory_order_relaxed);
     clock_gettime(CLOCK_BOOTTIME, &now);
     if (rr_fault_reaches_limit(&process->fault_limit, (uint64_t)now.tv_sec) &&
@@ -94,12 +96,19 @@ static struct rr_work *work_in(uint8_t *block)
     return (struct rr_work *)(block + -(uintptr_t)block % WORK_ALIGNMENT);
 }
 
+/* Another vault's key fails its tag too, and would be reported as damaged. */
+static regrsa_status check_vault_id(const struct process *process, const struct rr_key *key)
+{
+    return memcmp(key->vault_id, process->vault_id, RR_VAULT_ID_BYTES) == 0
+               ? REGRSA_OK
+               : rr_report_wrong_vault(key, process->vault_id);
+}
+
 static regrsa_status check_key(void *state, const struct rr_key *key)
 {
     const struct process *process = state;
 
-    if (memcmp(key->vault_id, process->vault_id, RR_VAULT_ID_BYTES) != 0)
-        return rr_report_wrong_vault(key, process->vault_id);
+    RR_TRY(check_vault_id(process, key));
     RR_TRY(rr_keep_core_dumps_forbidden());
 
     uint8_t *block = malloc(WORK_BLOCK_BYTES);
@@ -116,6 +125,7 @@ static regrsa_status run_operation(void *state, const struct rr_request *request
 {
     struct process *process = state;
 
+    RR_TRY(check_vault_id(process, request->key));
     RR_TRY(rr_keep_core_dumps_forbidden());
 
     uint8_t *block = malloc(WORK_BLOCK_BYTES);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "accept.h"
 
-#include "channel.h"
-#include "log.h"
+#include "admission.h"
+#include "agent/log.h"
 #include "message.h"
 
 #include <signal.h>
@@ -32,30 +32,31 @@ static struct rr_message receive_without_lingering(int listener, uint32_t *magic
 
 void rr_accept(int listener, bool log_operations)
 {
-    struct rr_accepted accepted = {.refusal_status = REGRSA_ERR_LIMIT};
+    const char *refusal;
     uint32_t magic = 0;
     struct rr_message message =
         rr_message_receive(listener, &magic, sizeof(magic), false, MSG_PEEK | MSG_DONTWAIT);
 
-    /* To close a descriptor may block, so one is taken only if there is a thread to give it to. */
+    /* To close a descriptor may block, so one is taken only if a thread will come to close it. */
     if (message.size < 0)
         return;
-    accepted.client = rr_client_enter(&message.sender, &accepted.refusal);
-    message = receive_without_lingering(listener, &magic, accepted.client != NULL);
-    if (!accepted.client) {
-        rr_log_refusal(&message.sender, accepted.refusal ? accepted.refusal : "out of memory");
+
+    struct rr_accepted *accepted = rr_admission_reserve(&message.sender, &refusal);
+    message = receive_without_lingering(listener, &magic, accepted != NULL);
+    if (!accepted) {
+        rr_log_refusal(&message.sender, refusal);
         return;
     }
     if (message.descriptor < 0) {
         rr_log_refusal(&message.sender, "the connection request brought no descriptor");
-        rr_client_leave(accepted.client);
+        rr_admission_cancel(accepted);
         return;
     }
     if (message.size != sizeof(magic) || magic != REGRSA_AGENT_KNOCK || message.had_surplus) {
-        accepted.refusal_status = REGRSA_ERR_ARGUMENT;
-        accepted.refusal = "the connection request is malformed";
+        accepted->refusal_status = REGRSA_ERR_ARGUMENT;
+        accepted->refusal = "the connection request is malformed";
     }
-    accepted.connection =
+    accepted->connection =
         (struct rr_connection){message.descriptor, message.sender, log_operations};
-    rr_channel_start(&accepted);
+    rr_admission_enqueue(accepted);
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "listener.h"
 
+#include "lib/private/agent.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -15,6 +18,8 @@
 enum { PASSED_SOCKET = 3 }; /* see sd_listen_fds(3) */
 
 static struct stat bound;
+static struct sockaddr_un marker_address = {.sun_family = AF_UNIX};
+static int marker = -1;
 
 static bool was_passed(void)
 {
@@ -91,7 +96,7 @@ static int lock_directory(struct sockaddr_un address)
     return directory;
 }
 
-static bool bind_name(int listener, const struct sockaddr_un *address,
+static bool bind_name(int listener, const struct sockaddr_un *address, struct stat *made,
                       const struct rr_agent_options *options)
 {
     const char *path = address->sun_path;
@@ -104,13 +109,24 @@ static bool bind_name(int listener, const struct sockaddr_un *address,
     const mode_t mask = umask(0117);
     const bool is_bound = bind(listener, (const struct sockaddr *)address, sizeof(*address)) == 0;
     umask(mask);
-    if (!is_bound || lstat(path, &bound) != 0)
+    if (!is_bound || lstat(path, made) != 0)
         return refuse_errno(options, "make");
     if (options->group == (gid_t)-1 || lchown(path, (uid_t)-1, options->group) == 0)
         return true;
     refuse_errno(options, "set the group of");
     unlink(path);
     return false;
+}
+
+static bool bind_under_lock(int listener, const struct sockaddr_un *address, struct stat *made,
+                            const struct rr_agent_options *options)
+{
+    const int directory = lock_directory(*address);
+    const bool is_bound = bind_name(listener, address, made, options);
+
+    if (directory >= 0)
+        close(directory);
+    return is_bound;
 }
 
 static bool pass_credentials(int listener)
@@ -145,11 +161,43 @@ int rr_listener_open(const struct rr_agent_options *options)
         return -1;
     }
 
-    const int directory = lock_directory(address);
-    const bool is_bound = bind_name(listener, &address, options);
-    if (directory >= 0)
-        close(directory);
-    return is_bound ? listener : -1;
+    return bind_under_lock(listener, &address, &bound, options) ? listener : -1;
+}
+
+__attribute__((format(printf, 2, 3))) static bool refuse_silently(const char *hint,
+                                                                  const char *format, ...)
+{
+    (void)hint;
+    (void)format;
+    return false;
+}
+
+void rr_listener_mark_start(const struct rr_agent_options *options)
+{
+    struct rr_agent_options silent = *options;
+    char *const path = marker_address.sun_path;
+    const int capacity = sizeof(marker_address.sun_path);
+    struct stat made;
+
+    if (was_passed() ||
+        snprintf(path, capacity, "%s" RR_AGENT_STARTING_SUFFIX,
+                 regrsa_config_get(options->config, REGRSA_SETTING_SOCKET)) >= capacity)
+        return;
+    silent.refuse = refuse_silently;
+    marker = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (marker >= 0 && !bind_under_lock(marker, &marker_address, &made, &silent)) {
+        close(marker);
+        marker = -1;
+    }
+}
+
+void rr_listener_unmark_start(void)
+{
+    if (marker < 0)
+        return;
+    unlink(marker_address.sun_path);
+    close(marker);
+    marker = -1;
 }
 
 void rr_listener_remove(const struct rr_agent_options *options)
