@@ -3,13 +3,24 @@ function(regrsa_add_assembly target)
   set(directory ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   list(TRANSFORM ARGN PREPEND ${directory}/ OUTPUT_VARIABLE sources)
   add_library(${target} OBJECT ${sources})
-  target_include_directories(${target} PRIVATE ${directory})
+  target_include_directories(${target} PRIVATE ${directory} ${PROJECT_BINARY_DIR}/asm)
+  add_dependencies(${target} regrsa_tables)
   # Line numbers in every build type: the leak checker reports by source line.
   target_compile_options(${target} PRIVATE -g -Fdwarf)
   # NASM 2.16's dependency files leave out the includes.
   file(GLOB_RECURSE includes CONFIGURE_DEPENDS ${directory}/*.inc)
+  list(APPEND includes ${directory}/ec/make_tables.c)
   set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS "${includes}")
 endfunction()
+
+add_executable(regrsa_make_tables ec/make_tables.c)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/ec)
+foreach(build p256_mulx p384_mulx ed25519_mulx p256_ifma ed25519_ifma)
+  add_custom_command(OUTPUT ec/${build}.table DEPENDS regrsa_make_tables VERBATIM
+                     COMMAND regrsa_make_tables ${build} ec/${build}.table)
+  list(APPEND tables ec/${build}.table)
+endforeach()
+add_custom_target(regrsa_tables DEPENDS ${tables})
 
 file(GLOB_RECURSE engines CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} engine*.asm)
 regrsa_add_assembly(regrsa_engines ${engines})

@@ -7,13 +7,11 @@
 // Its control plants ever larger leaks; the first that is seen tells how small a leak this run
 // could have found. Exits with 1 if the classes differ, or if every planted leak goes unseen.
 #include "fixture.h"
+#include "paired_test.h"
 
 #include <openssl/rsa.h>
 
-#include <x86intrin.h>
-
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <functional>
 #include <random>
@@ -21,9 +19,6 @@
 namespace
 {
 
-// The test is repeated on several crops of the outliers, so chance alone can exceed the usual 4.5.
-constexpr double kThreshold = 5;
-constexpr size_t kKeptPercentages[] = {10, 25, 50, 75, 90, 99};
 constexpr uint64_t kPlantedLeakTicks[] = {2000, 8000, 32000};
 
 struct Experiment {
@@ -36,31 +31,6 @@ struct Call {
     bool group;
     Bytes input;
 };
-
-uint64_t read_ticks()
-{
-    _mm_lfence();
-    const uint64_t ticks = __rdtsc();
-    _mm_lfence();
-    return ticks;
-}
-
-// Without a leak the differences are symmetric about 0, however they are cropped by size.
-double largest_t(std::vector<double> differences)
-{
-    std::sort(differences.begin(), differences.end(),
-              [](double a, double b) { return std::abs(a) < std::abs(b); });
-    double largest = 0, sum = 0, squares = 0;
-    size_t used = 0;
-    for (const size_t percent : kKeptPercentages) {
-        for (; used < differences.size() * percent / 100; used++) {
-            sum += differences[used];
-            squares += differences[used] * differences[used];
-        }
-        largest = std::fmax(largest, std::abs(sum) / std::sqrt(squares));
-    }
-    return largest;
-}
 
 // For each pair of calls, the ticks that one class took more than the other.
 std::vector<double> collect(const Experiment &experiment, size_t pairs, std::mt19937_64 &random)

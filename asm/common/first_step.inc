@@ -201,6 +201,10 @@ ROUTINE first_step
         je      .job_done
 
         call    begin_gcm
+%ifdef GENERATING_JOB
+        cmp     job, GENERATING_JOB
+        je      choose_salt
+%endif
         call    check_tag
         cmp     eax, RR_MORE
         jne     .done
@@ -208,8 +212,12 @@ ROUTINE first_step
         je      .job_done
 
         call    derive_nonce
+%ifdef REST_OF_FIRST_STEP
+        jmp     REST_OF_FIRST_STEP
+%else
         mov     eax, RR_MORE
         RETURN
+%endif
 .job_done:
         mov     eax, RR_DONE
 .done:

@@ -7,9 +7,9 @@
 ;                       made to fit rr_work whatever that key holds. It may use ecx.
 ; KEY_PUBLIC_BYTES(k)   For the size class in the 64-bit register k, as expressions that LEA takes:
 ; KEY_SECRET_BYTES(k)   the sealed key's associated data and its ciphertext, in whole blocks;
-; INPUT_BYTES(k)        the part of rr_work.input that the nonce depends on, in whole blocks;
-; RESULT_BYTES(k)       and the sealed result, in whole strips.
-; PASSED_ALL            The bits of rr_work.passed_checks that a release needs.
+; INPUT_BYTES(k)        and the part of rr_work.input that the nonce depends on, in whole blocks.
+; GENERATING_JOB        Optional: a job whose key has no tag yet. Its first step ends in choose_salt.
+; REST_OF_FIRST_STEP    Optional: a routine that goes on once the tag has passed and there is a nonce.
 
 %include "common/convention.inc"
 %include "common/twins.inc"
@@ -32,6 +32,29 @@
 %macro ZERO 1
 %define %%register      %1              ; out    32-bit GPR
         xor     %%register, %%register
+%endmacro
+
+; WIPE_MM: zeroes mm0-7, and leaves the MMX state. EMMS alone would leave the registers' contents.
+%macro WIPE_MM 0
+%assign %%i 0
+%rep 8
+        pxor    mm%[%%i], mm%[%%i]
+  %assign %%i %%i + 1
+%endrep
+        emms
+%endmacro
+
+; WIPE_AVX512: zeroes what VZEROALL misses.
+%macro WIPE_AVX512 0
+%assign %%i 0
+%rep 16
+  %assign %%number 16 + %%i
+        vpxorq  zmm%[%%number], zmm%[%%number], zmm%[%%number]
+  %if %%i < 8
+        kxorw   k%[%%i], k%[%%i], k%[%%i]
+  %endif
+  %assign %%i %%i + 1
+%endrep
 %endmacro
 
 ; On some Intel CPUs, certain operands delay a vector multiplication by a cycle unless MXCSR holds

@@ -19,6 +19,7 @@
 %endmacro
 
 %include "common/step.inc"
+%include "common/sealed_result.inc"
 %include "rsa/key.inc"
 %include "rsa/sha256.inc"
 %include "rsa/release.inc"

@@ -64,8 +64,8 @@ static const struct {
     extern const uint32_t rr_##name##_exit_offset;                                                 \
     extern const struct rr_size_class rr_##name##_size_classes[RR_SIZE_CLASSES]
 #define BUILD(name, features)                                                                      \
-    rr_##name##_step, &rr_##name##_exit_offset, features, rr_##name##_size_classes, #name,         \
-        RR_KEY_RSA
+    rr_##name##_step, &rr_##name##_exit_offset, features, RR_KEY_RSA, rr_##name##_size_classes,    \
+        #name
 
 DECLARE_ENGINE(ifma);
 DECLARE_ENGINE(fma_vaes);
@@ -77,7 +77,37 @@ const struct rr_engine rr_engines[] = {
     {"fma", BUILD(fma_vaes, FMA_FEATURES | NEEDS(VAES))},
     {"fma", BUILD(fma_xmm, FMA_FEATURES)},
     {"mulx", BUILD(mulx, MULX_FEATURES)},
-    {NULL, NULL, NULL, 0, NULL, NULL, RR_KEY_RSA},
+    {.name = NULL},
+};
+
+/* What CURVE_ENGINE defines, in asm/ec/step.inc. */
+#define DECLARE_CURVE_ENGINE(build)                                                                \
+    rr_step_function rr_##build##_step;                                                            \
+    extern const uint32_t rr_##build##_exit_offset
+#define CURVE_BUILD(build, features, type)                                                         \
+    rr_##build##_step, &rr_##build##_exit_offset, features, type, NULL, #build
+
+DECLARE_CURVE_ENGINE(p256_ifma);
+DECLARE_CURVE_ENGINE(p256_mulx);
+DECLARE_CURVE_ENGINE(p384_mulx);
+DECLARE_CURVE_ENGINE(ed25519_ifma);
+DECLARE_CURVE_ENGINE(ed25519_mulx);
+
+const struct rr_engine rr_p256_engines[] = {
+    {"ifma", CURVE_BUILD(p256_ifma, IFMA_FEATURES, RR_KEY_P256)},
+    {"mulx", CURVE_BUILD(p256_mulx, MULX_FEATURES, RR_KEY_P256)},
+    {.name = NULL},
+};
+
+const struct rr_engine rr_p384_engines[] = {
+    {"mulx", CURVE_BUILD(p384_mulx, MULX_FEATURES, RR_KEY_P384)},
+    {.name = NULL},
+};
+
+const struct rr_engine rr_ed25519_engines[] = {
+    {"ifma", CURVE_BUILD(ed25519_ifma, IFMA_FEATURES, RR_KEY_ED25519)},
+    {"mulx", CURVE_BUILD(ed25519_mulx, MULX_FEATURES, RR_KEY_ED25519)},
+    {.name = NULL},
 };
 
 struct cpuid_leaf {

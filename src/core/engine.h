@@ -12,9 +12,9 @@ struct rr_engine {
     rr_step_function *step;
     const uint32_t *exit_offset;              /* from `step` to its wipe */
     uint32_t needed_features;                 /* a bit for each row of the table in engine.c */
+    enum rr_key_type_id key_type;
     const struct rr_size_class *size_classes; /* RSA's: see rsa/phases.h */
     const char *build; /* in its symbols' names; differs from `name` if there are several */
-    enum rr_key_type_id key_type;
 };
 
 /*
@@ -23,6 +23,9 @@ struct rr_engine {
  * each build, and they are adjacent.
  */
 extern const struct rr_engine rr_engines[];
+
+/* Each curve's engines, in the same form. */
+extern const struct rr_engine rr_p256_engines[], rr_p384_engines[], rr_ed25519_engines[];
 
 /* The engine of that name, or NULL: its fastest build that this CPU can run, or else its last. */
 const struct rr_engine *rr_engine_named(const char *name);

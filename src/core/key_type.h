@@ -8,12 +8,17 @@
 struct rr_engine;
 
 struct rr_key_type {
+    uint16_t version;
+
     /* Checks all but the common header. Nothing past that is known to be among the `size` bytes. */
     enum rr_key_defect (*validate)(const struct rr_key *key, size_t size);
 
     /* The rest take only a well-formed key. */
     size_t (*public_bytes)(const struct rr_key *key);
     size_t (*secret_bytes)(const struct rr_key *key);
+
+    /* How much of rr_work an operation may write to. */
+    size_t work_bytes;
 
     /* Fastest first, and ended by one whose name is NULL. */
     const struct rr_engine *engines;

@@ -128,7 +128,7 @@ enum rr_status rr_private(const struct rr_runner *runner, struct rr_work *work,
     for (int tries = 0; tries < RR_MAX_ATTEMPTS && status == RR_ERR_FAULT; tries++) {
         status = attempt(runner, work, type, request);
         /* A fault in a register can seal two values under one counter. */
-        rr_wipe(work, sizeof(*work));
+        rr_wipe(work, type->work_bytes);
         if (status == RR_ERR_FAULT && runner->note_fault)
             runner->note_fault(runner->observer);
     }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "ec/key.h"
 #include "key_type.h"
 #include "rsa/key.h"
 
@@ -7,6 +8,12 @@ const struct rr_key_type *rr_key_type_of(const struct rr_key *key)
     switch (key->type) {
     case RR_KEY_RSA:
         return &rr_rsa_key_type;
+    case RR_KEY_P256:
+        return &rr_p256_key_type;
+    case RR_KEY_P384:
+        return &rr_p384_key_type;
+    case RR_KEY_ED25519:
+        return &rr_ed25519_key_type;
     default:
         return NULL;
     }
@@ -20,10 +27,10 @@ enum rr_key_defect rr_key_validate(const struct rr_key *key, size_t size)
         return RR_KEY_BAD_LENGTH;
     if (memcmp(key->magic, RR_KEY_MAGIC, sizeof(key->magic)) != 0)
         return RR_KEY_BAD_MAGIC;
-    if (key->version != RR_KEY_VERSION)
-        return RR_KEY_BAD_VERSION;
     type = rr_key_type_of(key);
-    return type && !key->reserved ? type->validate(key, size) : RR_KEY_BAD_FIELD;
+    if (!type || key->version != type->version)
+        return key->version == RR_KEY_VERSION ? RR_KEY_BAD_FIELD : RR_KEY_BAD_VERSION;
+    return key->reserved ? RR_KEY_BAD_FIELD : type->validate(key, size);
 }
 
 size_t rr_key_public_bytes(const struct rr_key *key)

@@ -18,7 +18,8 @@
 #define RR_KEY_MAGIC "regrsaSK"
 
 enum {
-    RR_KEY_VERSION = 1,
+    RR_KEY_VERSION = 1,    /* of an RSA key, which every release reads */
+    RR_EC_KEY_VERSION = 2, /* so that a release without curves asks for an upgrade */
     RR_MASTER_KEY_BYTES = 32,
     RR_BLOCK_BYTES = 16,
     RR_PARAMETER_BYTES = 15,
@@ -36,7 +37,7 @@ enum rr_purpose {
     RR_PURPOSE_SEED_KEY = 5, /* parameter: the operation's seed; the key that makes its nonce */
 };
 
-enum rr_key_type_id { RR_KEY_RSA, RR_KEY_TYPES };
+enum rr_key_type_id { RR_KEY_RSA, RR_KEY_P256, RR_KEY_P384, RR_KEY_ED25519, RR_KEY_TYPES };
 
 /* A type's own header overlays this one. */
 struct __attribute__((may_alias)) rr_key {

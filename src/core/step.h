@@ -32,6 +32,16 @@ enum rr_operation {
     RR_RSA_PRIVATE = RR_JOB_AUTHENTICATE + 1,
     /* The output goes on with implicit rejection's key, HMAC-SHA-256(SHA-256(d), input). */
     RR_RSA_PRIVATE_WITH_REJECTION_KEY,
+    /* The input is a digest, of which the curve's width counts. The output is r and s, that wide.
+     */
+    RR_ECDSA_SIGN,
+    /*
+     * The input is the message, and the output RFC 8032's signature. The steps read the message
+     * where it lies, so it must be in memory that cannot fault. If it changes, that is a fault.
+     */
+    RR_ED25519_SIGN,
+    /* The key is from rr_ec_blank_key(), and there is no input. The output is a new sealed key. */
+    RR_EC_GENERATE,
 };
 
 enum {

@@ -98,7 +98,7 @@ std::vector<uintptr_t> check(const std::string &name)
 {
     const auto entry = reinterpret_cast<rr_step_function *>(symbol_address("planted_" + name));
     const MasterKey master_key = {1, 2, 3};
-    LeakChecker checker({"planted", entry, nullptr, 0, nullptr, nullptr, RR_KEY_RSA},
+    LeakChecker checker({"planted", entry, nullptr, 0, RR_KEY_RSA, nullptr, nullptr},
                         !name.starts_with("gpr"));
     rr_work work{};
 

@@ -99,7 +99,7 @@ public:
     regrsa_info info{};
 
 private:
-    const rr_engine engine{"spy", look_about, nullptr, 0, nullptr, nullptr, RR_KEY_RSA};
+    const rr_engine engine{"spy", look_about, nullptr, 0, RR_KEY_RSA, nullptr, nullptr};
     const Bytes key = Random(1).bytes(RR_MASTER_KEY_BYTES);
     void *state = nullptr;
 };
@@ -111,7 +111,7 @@ TEST(ProcessBackend, CountsAFaultThatTheSecondAttemptHides)
         memcpy(RR_TWIN(work, output), work->output, sizeof(work->output));
         return std::exchange(has_failed, true) ? RR_DONE : RR_FAULT;
     };
-    const rr_engine engine{"flaky", fail_once, nullptr, 0, nullptr, nullptr, RR_KEY_RSA};
+    const rr_engine engine{"flaky", fail_once, nullptr, 0, RR_KEY_RSA, nullptr, nullptr};
     const TestVault vault;
     const Bytes sealed = dearmour(vault.seal(seeded_key(1024)));
     const Bytes master_key = vault.master_key();

@@ -3,17 +3,4 @@
 
 %include "rsa/ifma/size_classes.inc"
 
-; VZEROALL misses these.
-%macro WIPE_AVX512 0
-  %assign %%i 0
-  %rep 16
-    %assign %%number 16 + %%i
-        CLEAR   zmm%[%%number]
-    %if %%i < 8
-        kxorw   k%[%%i], k%[%%i], k%[%%i]
-    %endif
-    %assign %%i %%i + 1
-  %endrep
-%endmacro
-
 RSA_ENGINE ifma, WIPE_AVX512

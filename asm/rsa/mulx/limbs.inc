@@ -215,14 +215,3 @@
         vpextrd eax, notes, NOTE_CARRY
         add     eax, eax
 %endmacro
-
-%macro ZERO_MM 1
-%assign %%i             %1
-        pxor    mm%[%%i], mm%[%%i]
-%endmacro
-
-; WIPE_MM: zeroes mm0-7, and leaves the MMX state. EMMS alone would leave the registers' contents.
-%macro WIPE_MM 0
-        FOR_LIMBS ZERO_MM
-        emms
-%endmacro

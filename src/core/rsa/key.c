@@ -66,9 +66,11 @@ static size_t secret_bytes(const struct rr_key *key)
 }
 
 const struct rr_key_type rr_rsa_key_type = {
+    .version = RR_KEY_VERSION,
     .validate = validate,
     .public_bytes = public_bytes,
     .secret_bytes = secret_bytes,
+    .work_bytes = sizeof(struct rr_work),
     .engines = rr_engines,
     .check_request = rr_rsa_check_request,
     .write_input = rr_rsa_write_input,

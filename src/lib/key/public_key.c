@@ -67,6 +67,8 @@ static regrsa_status check_content(const struct rr_key *sealed, size_t length)
         return rr_fail_hint(REGRSA_ERR_FORMAT, RR_HINT_RESTORE,
                             "the sealed key was altered or damaged: its public part is invalid");
     }
+    if (!rr_public_type_of(sealed))
+        return rr_fail(REGRSA_ERR_UNSUPPORTED, "the library cannot use a sealed key of this type");
     return rr_public_type_of(sealed)->check(sealed);
 }
 

@@ -19,7 +19,7 @@ regrsa_status rr_lay_out(regrsa_public_key *key, uint8_t secrets[RR_MAX_SECRET_B
                          const EVP_PKEY *clear)
 {
     for (enum rr_key_type_id type = 0; type < RR_KEY_TYPES; type++) {
-        if (!types[type]->takes(clear))
+        if (!types[type] || !types[type]->takes(clear))
             continue;
         memset(key, 0, sizeof(*key));
         memcpy(key->sealed.magic, RR_KEY_MAGIC, sizeof(key->sealed.magic));

@@ -103,8 +103,10 @@ BlockLabels Keystreams::after_round(Block state, BlockLabels labels, Block key)
         const uint32_t pad = pads_of(state);
         const Label counter = to_label({Stage::Counter});
 
-        if (labels == BlockLabels{counter, counter})
+        if (labels == BlockLabels{counter, counter}) {
+            pads[pad].has_public_counter = true;
             return block_labels(Stage::Encrypting, pad);
+        }
         pads[pad].is_spent = pads[pad + 1].is_spent = true; // a secret counter only unseals
     } else if (to_tag(labels[0]).stage == Stage::Encrypting) {
         return labels; // the last round's value tells whether the rounds were right
@@ -148,6 +150,14 @@ bool Keystreams::is_intact(Lane lane) const
     default:
         return false;
     }
+}
+
+bool Keystreams::is_tag(Block block) const
+{
+    const auto pad = first_pad.find(block[0]);
+
+    return pad != first_pad.end() && pads[pad->second + 1].keystream == block[1] &&
+           !pads[pad->second].has_public_counter;
 }
 
 void Keystreams::spend(Label label)

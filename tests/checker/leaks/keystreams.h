@@ -35,6 +35,9 @@ public:
     // Whether the lane holds just what its tag says.
     bool is_intact(Lane lane) const;
 
+    // Whether the block is the encryption of a secret one, and has had no use as keystream.
+    bool is_tag(Block block) const;
+
     // Notes that the lane fed something other than a move or the XOR that applies it.
     void spend(Label label);
 
@@ -50,6 +53,7 @@ private:
         uint32_t stored_in_run = 0;
         bool was_applied = false; // since the latest store
         bool was_stored = false;
+        bool has_public_counter = false;
         bool is_spent = false; // a plaintext might depend on it
     };
 

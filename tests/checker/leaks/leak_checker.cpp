@@ -2,7 +2,6 @@
 #include "leak_checker.h"
 
 #include "nonce.h"
-#include "subject.h"
 
 #include <algorithm>
 #include <bit>
@@ -69,8 +68,20 @@ bool is_selected(const Machine &machine, unsigned byte)
 
 void name_phase(std::runtime_error &error, const rr_engine &engine, const Step &step)
 {
-    if (step.work->job > RR_JOB_AUTHENTICATE)
-        error = std::runtime_error(error.what() + (", in the phase " + phase_name(engine, step)));
+    if (step.work->job <= RR_JOB_AUTHENTICATE || !engine.size_classes)
+        return;
+    if (const rr_phase *phase = rr_phase_of_step(engine.size_classes, step.key, step.number))
+        error = std::runtime_error(error.what() + std::string(", in the phase ") + phase->name);
+}
+
+// Whether the bytes at that offset in rr_work are the tag of one of Ed25519's slots, or its twin.
+bool is_slot_tag(size_t offset, unsigned bytes)
+{
+    const size_t in_slots = (offset - offsetof(rr_work, slots)) % RR_TWINNED_BYTES;
+
+    return offset >= offsetof(rr_work, slots) && bytes == RR_BLOCK_BYTES &&
+           in_slots < RR_ED25519_SLOTS * sizeof(rr_ed25519_slot) &&
+           in_slots % sizeof(rr_ed25519_slot) == offsetof(rr_ed25519_slot, tag);
 }
 
 } // namespace
@@ -123,10 +134,12 @@ void LeakChecker::enter(const Step &step)
                        master_key,
                        {address_of(step.key), address_of(step.key) + key_bytes}};
     taint.enter(master_key);
-    taint.keystreams.begin_step(
-        derive_block(work->master_key, RR_PURPOSE_OPERATION_KEY, work->nonce).data(), step.number);
     nonce = step.number == 0 && work->job > RR_JOB_AUTHENTICATE ? expected_nonce(step)
                                                                 : std::vector<uint8_t>{};
+    taint.keystreams.begin_step(derive_block(work->master_key, RR_PURPOSE_OPERATION_KEY,
+                                             nonce.empty() ? work->nonce : nonce.data())
+                                    .data(),
+                                step.number);
     uses.assign(sizeof(*work), Use::None);
     secret_gprs = 0;
     has_published = false;
@@ -329,7 +342,10 @@ void LeakChecker::check_publication(const Instruction &instruction, unsigned byt
                    0;
     };
 
-    if (matches(work->nonce, nonce))
+    const Value &value = machine.operation.out[0];
+
+    if (matches(work->nonce, nonce) ||
+        (is_slot_tag(offset, bytes) && taint.keystreams.is_tag({value.q[0], value.q[1]})))
         return;
     if (!matches(work->output, publishable.output) &&
         !matches(work->second_output, publishable.rejection_key))
@@ -376,7 +392,8 @@ void LeakChecker::check_return(uintptr_t address, const Registers &at_entry) con
         if (machine.registers[saved].q[0] != at_entry[saved].q[0])
             throw Violation(address, "returns without restoring " + register_name(saved));
     }
-    if (has_published && machine.registers[RAX].d[0] != RR_DONE)
+    // A new key is published part by part, each after its own checks.
+    if (has_published && machine.registers[RAX].d[0] != RR_DONE && work->job != RR_EC_GENERATE)
         throw Violation(address, "publishes before the last step");
     if (machine.in_mmx_state)
         throw Violation(address, "returns without EMMS");

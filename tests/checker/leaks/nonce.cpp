@@ -19,6 +19,9 @@ std::vector<uint8_t> expected_nonce(const Step &step)
     const auto seed_key = derive_block(work.master_key, RR_PURPOSE_SEED_KEY, work.seed);
     const uint8_t zero_iv[12] = {};
     std::vector<uint8_t> file_key, block(RR_BLOCK_BYTES);
+    const rr_curve *curve = rr_curve_of(step.key);
+    const int input_bytes =
+        2 * (curve ? static_cast<int>(curve->number_bytes) : rr_rsa(step.key)->prime_bytes);
     int size = 0;
 
     for (const rr_purpose half : {RR_PURPOSE_FILE_KEY_LOW, RR_PURPOSE_FILE_KEY_HIGH})
@@ -27,8 +30,7 @@ std::vector<uint8_t> expected_nonce(const Step &step)
     support::require(
         EVP_EncryptInit(cipher, EVP_aes_256_gcm(), file_key.data(), zero_iv) &&
             EVP_EncryptUpdate(cipher, nullptr, &size, work.seed, sizeof(work.seed)) &&
-            EVP_EncryptUpdate(cipher, nullptr, &size, work.input,
-                              2 * rr_rsa(step.key)->prime_bytes) &&
+            EVP_EncryptUpdate(cipher, nullptr, &size, work.input, input_bytes) &&
             EVP_EncryptFinal(cipher, block.data(), &size) &&
             EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_GET_TAG, RR_BLOCK_BYTES, block.data()) &&
             EVP_EncryptInit(cipher, EVP_aes_128_ecb(), seed_key.data(), nullptr) &&

@@ -32,6 +32,12 @@ void enter_step(Machine &machine, const rr_engine &engine, const Step &step)
     machine.grant_write(step.work, sizeof(*step.work));
     if (step.key)
         machine.grant_read(step.key, rr_key_bytes(step.key));
+    if (step.work->job == RR_ED25519_SIGN) {
+        rr_ed25519_input input;
+
+        std::memcpy(&input, step.work->input, sizeof(input));
+        machine.grant_read(input.address, input.size);
+    }
     machine.grant_read(step.master_key, RR_MASTER_KEY_BYTES);
     for (size_t i = 0; i < 4; i++)
         std::memcpy(machine.registers[DR0 + i].b, step.master_key + 8 * i, 8);

@@ -7,6 +7,7 @@
 #include <functional>
 
 extern "C" {
+#include "core/ec/request.h"
 #include "core/engine.h"
 #include "core/operation.h"
 #include "core/rsa/phases.h"

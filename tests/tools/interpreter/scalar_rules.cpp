@@ -167,6 +167,11 @@ void ror(Operation &op)
     set_shifted_right(op, input(op, 0), input(op, 0));
 }
 
+void shrd(Operation &op)
+{
+    set_shifted_right(op, input(op, 0), input(op, 1));
+}
+
 template <auto compute> void without_flags(Operation &op)
 {
     const uint16_t flags = op.flags;
@@ -232,6 +237,10 @@ const Rule rules[] = {
     {MNEMONIC(LEA), move},
     {MNEMONIC(CMOVB), move_if<below>, Flow::Whole, 0, Accumulates},
     {MNEMONIC(CMOVZ), move_if<zero>, Flow::Whole, 0, Accumulates},
+    {MNEMONIC(CMOVS), move_if<negative>, Flow::Whole, 0, Accumulates},
+    {MNEMONIC(CMOVNB), move_if<unless<below>>, Flow::Whole, 0, Accumulates},
+    {MNEMONIC(CMOVNZ), move_if<unless<zero>>, Flow::Whole, 0, Accumulates},
+    {MNEMONIC(CMOVNS), move_if<unless<negative>>, Flow::Whole, 0, Accumulates},
     {MNEMONIC(CMOVNBE), move_if<unless<below_or_equal>>, Flow::Whole, 0, Accumulates},
     {MNEMONIC(ADD), add<false>},
     {MNEMONIC(ADC), add<true>},
@@ -255,6 +264,7 @@ const Rule rules[] = {
     {MNEMONIC(SHL), shl},
     {MNEMONIC(SHR), shr},
     {MNEMONIC(SAR), sar},
+    {MNEMONIC(SHRD), shrd, Flow::Whole, 0, Accumulates},
     {MNEMONIC(SHRX), without_flags<shr>},
     {MNEMONIC(RORX), without_flags<ror>},
     {MNEMONIC(CLC), [](Operation &op) { set_flag(op, CF, false); }},

@@ -169,6 +169,8 @@ const Rule rules[] = {
     {MNEMONIC(VPADDD), binary<u32, plus>, Flow::Lanes, 4},
     {MNEMONIC(VPADDQ), binary<u64, plus>, Flow::Lanes, 8},
     {MNEMONIC(VPSUBQ), binary<u64, minus>, Flow::Lanes, 8},
+    {MNEMONIC(PSLLQ), by_count<u64, shift_left>, Flow::Lanes, 0, SteeredBy1},
+    {MNEMONIC(PSRLQ), by_count<u64, shift_right>, Flow::Lanes, 0, SteeredBy1},
     {MNEMONIC(VPSLLD), by_count<u32, shift_left>, Flow::Lanes, 4, SteeredBy1},
     {MNEMONIC(VPSLLQ), by_count<u64, shift_left>, Flow::Lanes, 8, SteeredBy1},
     {MNEMONIC(VPSRLD), by_count<u32, shift_right>, Flow::Lanes, 4, SteeredBy1},
