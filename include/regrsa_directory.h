@@ -49,8 +49,9 @@ typedef struct regrsa_entry regrsa_entry;
 
 /**
  * Read a sealed key's file, in the key directory or elsewhere, and its certificates. Those are in
- * NAME.crt beside a NAME.key, as PEM or DER, or else in the key's own file. Whatever is wrong with
- * them is left for regrsa_chain_parse() to report. The files are not read again.
+ * NAME.crt beside a NAME.key, as X.509 or PKCS#7 in PEM or DER, or else in the key's own file.
+ * Whatever is wrong with them is left for regrsa_chain_parse() to report. The files are not read
+ * again.
  *
  * Returns REGRSA_OK, or the errors of a file and of regrsa_public_key_parse(). Anything but a
  * regular file is REGRSA_ERR_FORMAT, since reading it might never end.
@@ -79,8 +80,9 @@ REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_entry_load(const regrsa_vault 
 typedef struct regrsa_chain regrsa_chain;
 
 /**
- * Parse an entry's certificates; a key that has none gives an empty chain. The first that certifies
- * the key becomes number 0, and the rest keep their order. No signature or date is checked.
+ * Parse an entry's certificates; a key that has none gives an empty chain. The key's own becomes
+ * number 0, each one's issuer follows it, and the rest come last. Of several for one place, one
+ * that is valid now wins, and then the one that expires last. This is no check of the chain.
  *
  * Returns REGRSA_OK, the errors of a file, or REGRSA_ERR_LIMIT past REGRSA_MAX_CERTIFICATES.
  */

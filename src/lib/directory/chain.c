@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* A key's certificates, reduced to the parts that front ends show. */
+/* A key's certificates, put in order and reduced to the parts that front ends show. */
 #include "entry.h"
 
 #include "lib/base/crypto.h"
@@ -14,7 +14,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { PART_COUNT = REGRSA_CERTIFICATE_SERIAL + 1 };
+enum { KEY_INFO = REGRSA_CERTIFICATE_SERIAL + 1, PART_COUNT };
 
 struct certificate {
     uint8_t *parts[PART_COUNT];
@@ -23,9 +23,9 @@ struct certificate {
 };
 
 struct regrsa_chain {
-    struct certificate *certificates;
+    regrsa_chain_order order;
     size_t count;
-    bool matches;
+    struct certificate certificates[];
 };
 
 static bool has_number(const EVP_PKEY *key, const char *name, const uint8_t *bytes, size_t size)
@@ -50,10 +50,19 @@ static bool certifies(const X509 *parsed, const regrsa_public_key *key)
            has_number(X509_get0_pubkey(parsed), OSSL_PKEY_PARAM_RSA_E, e, e_size);
 }
 
+static bool to_seconds(int64_t *seconds, const ASN1_TIME *date)
+{
+    struct tm parts;
+
+    if (!ASN1_TIME_to_tm(date, &parts))
+        return false;
+    *seconds = timegm(&parts);
+    return true;
+}
+
 static bool describe(struct certificate *certificate, const X509 *parsed)
 {
     uint8_t **parts = certificate->parts;
-    struct tm expiry;
 
     certificate->sizes[REGRSA_CERTIFICATE_WHOLE] =
         i2d_X509(parsed, &parts[REGRSA_CERTIFICATE_WHOLE]);
@@ -63,49 +72,134 @@ static bool describe(struct certificate *certificate, const X509 *parsed)
         i2d_X509_NAME(X509_get_issuer_name(parsed), &parts[REGRSA_CERTIFICATE_ISSUER]);
     certificate->sizes[REGRSA_CERTIFICATE_SERIAL] =
         i2d_ASN1_INTEGER(X509_get0_serialNumber(parsed), &parts[REGRSA_CERTIFICATE_SERIAL]);
+    certificate->sizes[KEY_INFO] = i2d_X509_PUBKEY(X509_get_X509_PUBKEY(parsed), &parts[KEY_INFO]);
     for (int part = 0; part < PART_COUNT; part++)
         if (certificate->sizes[part] <= 0)
             return false;
-    if (!ASN1_TIME_to_tm(X509_get0_notAfter(parsed), &expiry))
+    return to_seconds(&certificate->expiry, X509_get0_notAfter(parsed));
+}
+
+/* ---- The order ------------------------------------------------------------------------------- */
+
+struct sorting {
+    X509 *list[REGRSA_MAX_CERTIFICATES];
+    size_t count;
+    size_t placed; /* how many, at the front, are in their final place */
+    int64_t now;
+    int64_t valid_until;
+};
+
+struct validity {
+    int64_t start, end;
+};
+
+static void place(struct sorting *sorting, size_t index)
+{
+    X509 *chosen = sorting->list[index];
+
+    for (; index > sorting->placed; index--)
+        sorting->list[index] = sorting->list[index - 1];
+    sorting->list[sorting->placed++] = chosen;
+}
+
+static void note_date(struct sorting *sorting, int64_t date)
+{
+    if (date > sorting->now && date < sorting->valid_until)
+        sorting->valid_until = date;
+}
+
+static bool is_valid_now(struct sorting *sorting, struct validity *period, const X509 *certificate)
+{
+    *period = (struct validity){0};
+    if (!to_seconds(&period->start, X509_get0_notBefore(certificate)) ||
+        !to_seconds(&period->end, X509_get0_notAfter(certificate)))
         return false;
-    certificate->expiry = timegm(&expiry);
-    return true;
+    note_date(sorting, period->start);
+    note_date(sorting, period->end + 1);
+    return period->start <= sorting->now && sorting->now <= period->end;
 }
 
-static void move_last_to_front(regrsa_chain *chain)
+static bool has_signed(const X509 *issuer, X509 *subject)
 {
-    const struct certificate last = chain->certificates[chain->count - 1];
-
-    memmove(chain->certificates + 1, chain->certificates, (chain->count - 1) * sizeof(last));
-    chain->certificates[0] = last;
+    return X509_verify(subject, X509_get0_pubkey(issuer)) == 1;
 }
 
-/* Parses the certificate at *next, and moves past it. */
-static regrsa_status append(regrsa_chain *chain, const uint8_t **next, const regrsa_entry *entry)
+/*
+ * Which is the better of two certificates for one place: the one whose key signed `subject`, if
+ * they are issuers; then the one that is valid now; then the one that expires later.
+ */
+static bool is_better(struct sorting *sorting, const X509 *one, const X509 *other, X509 *subject)
 {
-    const struct rr_certificates *file = &entry->certificates;
+    struct validity first, second;
 
-    if (chain->count == REGRSA_MAX_CERTIFICATES)
-        return rr_fail(REGRSA_ERR_LIMIT, "\"%s\" holds more than %d certificates", file->path,
-                       REGRSA_MAX_CERTIFICATES);
+    if (subject && has_signed(one, subject) != has_signed(other, subject))
+        return has_signed(one, subject);
 
-    struct certificate *grown = reallocarray(chain->certificates, chain->count + 1, sizeof(*grown));
-    if (!grown)
-        return rr_fail_memory();
-    chain->certificates = grown;
+    const bool is_valid = is_valid_now(sorting, &first, one);
+    return is_valid != is_valid_now(sorting, &second, other) ? is_valid : first.end > second.end;
+}
 
-    struct certificate *certificate = memset(&grown[chain->count++], 0, sizeof(*grown));
-    X509 *parsed = X509_new_ex(rr_crypto_library(), NULL);
-    const bool valid = parsed && d2i_X509(&parsed, next, file->der + file->size - *next) &&
-                       describe(certificate, parsed);
-    if (valid && !chain->matches && certifies(parsed, &entry->public_half)) {
-        chain->matches = true;
-        move_last_to_front(chain);
+static bool names_issuer(const X509 *subject, const X509 *issuer)
+{
+    return X509_NAME_cmp(X509_get_issuer_name(subject), X509_get_subject_name(issuer)) == 0;
+}
+
+/* Places the key's own certificate, or else the issuer of the latest. False if there is none. */
+static bool extend_path(struct sorting *sorting, const regrsa_public_key *key)
+{
+    X509 *subject = sorting->placed ? sorting->list[sorting->placed - 1] : NULL;
+    size_t best = sorting->count;
+
+    if (subject && names_issuer(subject, subject))
+        return false;
+    for (size_t i = sorting->placed; i < sorting->count; i++) {
+        const X509 *candidate = sorting->list[i];
+
+        if ((subject ? names_issuer(subject, candidate) : certifies(candidate, key)) &&
+            (best == sorting->count || is_better(sorting, candidate, sorting->list[best], subject)))
+            best = i;
     }
-    X509_free(parsed);
-    return valid ? REGRSA_OK
-                 : rr_fail(REGRSA_ERR_FORMAT, "certificate %zu of \"%s\" is not valid X.509",
-                           chain->count, file->path);
+    if (best < sorting->count)
+        place(sorting, best);
+    return best < sorting->count;
+}
+
+static regrsa_chain_order sort(struct sorting *sorting, const regrsa_public_key *key)
+{
+    while (extend_path(sorting, key))
+        continue;
+
+    const size_t path_count = sorting->placed;
+    for (size_t i = path_count; i < sorting->count; i++)
+        if (!certifies(sorting->list[i], key))
+            place(sorting, i);
+    return (regrsa_chain_order){path_count, sorting->placed, sorting->valid_until};
+}
+
+/* ---- The chain ------------------------------------------------------------------------------- */
+
+static regrsa_status make_chain(regrsa_chain **chain, const STACK_OF(X509) * list,
+                                const regrsa_entry *entry)
+{
+    struct sorting sorting = {
+        .count = (size_t)sk_X509_num(list), .now = time(NULL), .valid_until = INT64_MAX};
+    regrsa_chain *made = calloc(1, sizeof(*made) + sorting.count * sizeof(struct certificate));
+
+    if (!made)
+        return rr_fail_memory();
+    for (size_t i = 0; i < sorting.count; i++)
+        sorting.list[i] = sk_X509_value(list, (int)i);
+    made->order = sort(&sorting, &entry->public_half);
+    made->count = sorting.count;
+    for (size_t i = 0; i < sorting.count; i++) {
+        if (!describe(&made->certificates[i], sorting.list[i])) {
+            regrsa_chain_free(made);
+            return rr_fail(REGRSA_ERR_FORMAT, "a certificate of \"%s\" is not valid X.509",
+                           entry->certificates.path);
+        }
+    }
+    *chain = made;
+    return REGRSA_OK;
 }
 
 regrsa_status regrsa_chain_parse(regrsa_chain **chain, const regrsa_entry *entry)
@@ -117,21 +211,14 @@ regrsa_status regrsa_chain_parse(regrsa_chain **chain, const regrsa_entry *entry
     if (!chain || !entry)
         return rr_fail_null();
 
-    const struct rr_certificates *file = &entry->certificates;
-    if (file->status != REGRSA_OK)
-        return rr_fail(file->status, "%s", file->problem);
-
-    regrsa_chain *made = calloc(1, sizeof(*made));
-    regrsa_status status = made ? REGRSA_OK : rr_fail_memory();
     ERR_set_mark();
-    for (const uint8_t *next = file->der;
-         status == REGRSA_OK && next && next < file->der + file->size;)
-        status = append(made, &next, entry);
-    ERR_pop_to_mark();
+    STACK_OF(X509) *list = sk_X509_new_null();
+    regrsa_status status =
+        list ? rr_certificates_parse(list, &entry->certificates) : rr_fail_memory();
     if (status == REGRSA_OK)
-        *chain = made;
-    else
-        regrsa_chain_free(made);
+        status = make_chain(chain, list, entry);
+    sk_X509_pop_free(list, X509_free);
+    ERR_pop_to_mark();
     return status;
 }
 
@@ -142,7 +229,6 @@ void regrsa_chain_free(regrsa_chain *chain)
     for (size_t i = 0; i < chain->count; i++)
         for (int part = 0; part < PART_COUNT; part++)
             OPENSSL_free(chain->certificates[i].parts[part]);
-    free(chain->certificates);
     free(chain);
 }
 
@@ -153,16 +239,31 @@ size_t regrsa_chain_count(const regrsa_chain *chain)
 
 int regrsa_chain_matches(const regrsa_chain *chain)
 {
-    return chain->matches;
+    return chain->order.path_count > 0;
+}
+
+const regrsa_chain_order *regrsa_chain_get_order(const regrsa_chain *chain)
+{
+    return &chain->order;
+}
+
+static const uint8_t *get_part(const regrsa_chain *chain, size_t *length, size_t index, int part)
+{
+    if (index >= chain->count)
+        return NULL;
+    *length = (size_t)chain->certificates[index].sizes[part];
+    return chain->certificates[index].parts[part];
 }
 
 const uint8_t *regrsa_chain_part(const regrsa_chain *chain, size_t *length, size_t index,
                                  regrsa_certificate_part part)
 {
-    if (index >= chain->count || (unsigned int)part >= PART_COUNT)
-        return NULL;
-    *length = (size_t)chain->certificates[index].sizes[part];
-    return chain->certificates[index].parts[part];
+    return (unsigned int)part < KEY_INFO ? get_part(chain, length, index, part) : NULL;
+}
+
+const uint8_t *regrsa_chain_key_info(const regrsa_chain *chain, size_t *length, size_t index)
+{
+    return get_part(chain, length, index, KEY_INFO);
 }
 
 int64_t regrsa_chain_expiry(const regrsa_chain *chain, size_t index)

@@ -7,13 +7,12 @@
 #include "lib/settings/conf_file.h"
 
 #include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct listed {
     char *name;
-    char *path;
+    char *path; /* in the same allocation */
 };
 
 struct regrsa_directory {
@@ -35,11 +34,15 @@ static int compare_names(const void *one, const void *other)
 static bool add(regrsa_directory *directory, const char *file)
 {
     struct listed *key = &directory->keys[directory->count++];
+    const size_t length = rr_key_name_length(file);
 
-    key->name = strndup(file, rr_key_name_length(file));
-    if (asprintf(&key->path, "%s/%s", directory->path, file) < 0)
-        key->path = NULL;
-    return key->name && key->path;
+    key->name = malloc(length + strlen(directory->path) + strlen(file) + sizeof("/") + 1);
+    if (!key->name)
+        return false;
+    key->path = mempcpy(key->name, file, length);
+    *key->path++ = '\0';
+    stpcpy(stpcpy(stpcpy(key->path, directory->path), "/"), file);
+    return true;
 }
 
 /* Takes over `path`, and frees `files`. NULL if memory runs out. */
@@ -63,6 +66,14 @@ static regrsa_directory *collect(char *path, struct dirent **files, size_t count
     }
     qsort(directory->keys, count, sizeof(struct listed), compare_names);
     return directory;
+}
+
+const char *regrsa_directory_setting(const regrsa_config *config)
+{
+    RR_KEEP_HOST_STATE;
+
+    return rr_conf_file_check() == REGRSA_OK ? regrsa_config_get(config, REGRSA_SETTING_KEYS)
+                                             : NULL;
 }
 
 regrsa_status regrsa_directory_open(regrsa_directory **directory, const regrsa_config *config)
@@ -93,10 +104,8 @@ void regrsa_directory_close(regrsa_directory *directory)
 {
     if (!directory)
         return;
-    for (size_t i = 0; i < directory->count; i++) {
+    for (size_t i = 0; i < directory->count; i++)
         free(directory->keys[i].name);
-        free(directory->keys[i].path);
-    }
     free(directory->path);
     free(directory);
 }

@@ -6,19 +6,14 @@
 #include "lib/base/file.h"
 #include "lib/base/host_state.h"
 
-#include <regrsa_pem.h>
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define KEY_ENDING ".key"
 #define URI_START "pkcs11:token=" REGRSA_TOKEN_LABEL ";object="
 #define URI_END ";type=private"
 #define URI_UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
-
-enum { DER_SEQUENCE = 0x30 };
 
 struct text {
     uint8_t *bytes;
@@ -29,7 +24,7 @@ size_t rr_key_name_length(const char *file)
 {
     const char *dot = strrchr(file, '.');
 
-    return dot && strcmp(dot, KEY_ENDING) == 0 ? (size_t)(dot - file) : strlen(file);
+    return dot && strcmp(dot, REGRSA_KEY_ENDING) == 0 ? (size_t)(dot - file) : strlen(file);
 }
 
 static regrsa_status read_regular_file(struct text *text, const char *path, const char *what)
@@ -51,40 +46,6 @@ static void discard(struct text text)
     free(text.bytes);
 }
 
-static regrsa_status decode_certificates(struct rr_certificates *found, struct text text)
-{
-    uint8_t *der = malloc(text.size + 1);
-    regrsa_status status;
-    size_t offset = 0;
-    size_t size;
-
-    if (!der)
-        return rr_fail_memory();
-    while ((status = regrsa_pem_decode(der + found->size, text.size - found->size, &size, &offset,
-                                       text.bytes, text.size, "CERTIFICATE")) == REGRSA_OK)
-        found->size += size;
-    if (found->size > 0)
-        found->der = der;
-    else
-        free(der);
-    return status == REGRSA_ERR_NOT_FOUND ? REGRSA_OK : rr_fail_in_file(status, found->path);
-}
-
-static regrsa_status take_certificate_file(struct rr_certificates *found, struct text text)
-{
-    RR_TRY(decode_certificates(found, text));
-    if (found->der)
-        return REGRSA_OK;
-    if (text.size == 0 || text.bytes[0] != DER_SEQUENCE)
-        return rr_fail(REGRSA_ERR_FORMAT, "\"%s\" holds no certificate", found->path);
-    found->der = malloc(text.size);
-    if (!found->der)
-        return rr_fail_memory();
-    memcpy(found->der, text.bytes, text.size);
-    found->size = text.size;
-    return REGRSA_OK;
-}
-
 static regrsa_status find_certificates(struct rr_certificates *found, const char *key_path,
                                        struct text key_text)
 {
@@ -97,15 +58,15 @@ static regrsa_status find_certificates(struct rr_certificates *found, const char
     if (!found->path)
         return rr_fail_memory();
     if (key_path[length]) {
-        memcpy(found->path + length, ".crt", sizeof(KEY_ENDING));
+        memcpy(found->path + length, REGRSA_CERTIFICATE_ENDING, sizeof(REGRSA_KEY_ENDING));
         status = read_regular_file(&text, found->path, "the certificate");
     }
     if (status == REGRSA_ERR_NOT_FOUND) {
         memcpy(found->path, key_path, strlen(key_path) + 1);
-        return decode_certificates(found, key_text);
+        return rr_certificates_from_key_file(found, key_text.bytes, key_text.size);
     }
     if (status == REGRSA_OK)
-        status = take_certificate_file(found, text);
+        status = rr_certificates_from_own_file(found, text.bytes, text.size);
     discard(text);
     return status;
 }
@@ -192,6 +153,21 @@ const uint8_t *regrsa_entry_id(const regrsa_entry *entry)
 const char *regrsa_entry_uri(const regrsa_entry *entry)
 {
     return entry->uri;
+}
+
+bool regrsa_entry_same_sealed_key(const regrsa_entry *one, const regrsa_entry *other)
+{
+    return !memcmp(one->public_half.content, other->public_half.content,
+                   sizeof(one->public_half.content));
+}
+
+bool regrsa_entry_same_certificates(const regrsa_entry *one, const regrsa_entry *other)
+{
+    const struct rr_certificates *first = &one->certificates;
+    const struct rr_certificates *second = &other->certificates;
+
+    return first->status == second->status && first->size == second->size &&
+           (first->size == 0 || !memcmp(first->der, second->der, first->size));
 }
 
 regrsa_status regrsa_entry_load(const regrsa_vault *vault, regrsa_key **key,
