@@ -28,7 +28,8 @@ add_custom_target(bench-pkcs11 COMMAND ${compare} USES_TERMINAL)
 
 if(REGRSA_BUILD_TESTS)
   # Only that the benchmark runs; no figure is judged.
-  add_test(NAME pkcs11.benchmark COMMAND ${compare} --bits 2048 --keys 2 --pairs 1 --runs 1)
+  add_test(NAME pkcs11.benchmark COMMAND ${compare} --bits 1024 --keys 2 --sessions 2 --pairs 1
+                                      --runs 1)
   set_tests_properties(pkcs11.benchmark PROPERTIES
                        LABELS pkcs11 SKIP_REGULAR_EXPRESSION "this needs Debian's package")
 endif()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
-"""Measures C_Sign beside the C API and SoftHSM, and the cost of a large key directory."""
+"""Measures C_Sign beside the C API and SoftHSM, and the cost of many keys and of many sessions."""
 
 import argparse
 import json
@@ -41,16 +41,36 @@ def cost(args: argparse.Namespace, tokens: Tokens, *steps: str) -> str:
     return f"{statistics.median(seconds) * 1000:,.0f} ms, {results['peak_kib'] / 1024:.0f} MiB"
 
 
+def microseconds(args: argparse.Namespace, tokens: Tokens, step: str) -> float:
+    """The median CPU time of a step that measures itself."""
+    times = []
+    for _ in range(args.runs):
+        results = dict(parse_steps(run(args.signer, args.module, step, env=tokens.env).decode()))
+        if results[step.partition("=")[0]]:
+            raise RuntimeError(f"a step failed: {results}")
+        times.append(results["microseconds"])
+    return statistics.median(times)
+
+
+def compare_sessions(args: argparse.Namespace, tokens: Tokens) -> None:
+    print("| Sessions | Open them all |")
+    print("|---|---|")
+    for count in args.sessions:
+        print(f"| {count:,} | {microseconds(args, tokens, f'sessions={count}') / 1000:.1f} ms |")
+
+
 def compare_sizes(args: argparse.Namespace, tokens: Tokens, model: Identity) -> None:
-    print("| Keys | Find one by label, and sign | List every object |")
-    print("|---|---|---|")
+    print("| Keys | Find one by label, and sign | List every object | Find one again by ID |")
+    print("|---|---|---|---|")
     made = 0
     for count in sorted(args.keys):
         for number in range(made, count):
             tokens.copy(model, f"key{number:06}")
         made = count
         one = cost(args, tokens, f"find=key{count - 1:06}", "sign")
-        print(f"| {count:,} | {one} | {cost(args, tokens, 'list')} |", flush=True)
+        every = cost(args, tokens, "list")
+        again = microseconds(args, tokens, "id=key000000") / 1000
+        print(f"| {count:,} | {one} | {every} | {again:,.0f} µs |", flush=True)
 
 
 def main() -> None:
@@ -59,6 +79,7 @@ def main() -> None:
         parser.add_argument(f"--{program}", type=Path, required=True)
     parser.add_argument("--bits", type=int, nargs="*", default=[2048, 3072, 4096])
     parser.add_argument("--keys", type=int, nargs="*", default=[100, 1000, 10000])
+    parser.add_argument("--sessions", type=int, nargs="*", default=[10000, 100000])
     parser.add_argument("--pairs", type=int, default=41)
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
@@ -70,6 +91,8 @@ def main() -> None:
         print()
         many = Tokens(Path(directory, "sizes"), args.regrsa)
         compare_sizes(args, many, many.identity("model"))
+        print()
+        compare_sessions(args, many)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@
  *   login=FILE  find=LABEL  sign  logout  run=COMMAND
  *   threads=LABEL  finds the key and signs, in several threads at once
  *   forks=COUNT    signs in children that are forked while another thread signs
+ *   sessions=COUNT opens that many, and also prints the microseconds of CPU time that it took
+ *   id=LABEL       finds the key, and prints the same for finding it 1,000 times more by its ID
  *   flags    also prints the token's flags
  *   print    also prints the latest signature
  *   list     also prints the number of objects
@@ -22,9 +24,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { THREADS = 8, ROUNDS = 10, PATIENCE_SECONDS = 120 };
+enum { THREADS = 8, ROUNDS = 10, SEARCHES = 1000, PATIENCE_SECONDS = 120 };
 
 static struct client client;
 static const char *label;
@@ -106,6 +109,40 @@ static CK_RV print_memory(void)
             printf("peak_kib %lu\n", strtoul(line + strlen("VmHWM:"), NULL, 10));
     fclose(status);
     return CKR_OK;
+}
+
+static CK_RV open_sessions(const char *count)
+{
+    const clock_t start = clock();
+    CK_RV result = CKR_OK;
+
+    for (unsigned long left = strtoul(count, NULL, 10); left > 0 && result == CKR_OK; left--)
+        result = client_open_session(&client);
+    printf("microseconds %ld\n", clock() - start);
+    return result;
+}
+
+static CK_RV find_again_by_id(const char *wanted)
+{
+    CK_OBJECT_CLASS class = CKO_PRIVATE_KEY;
+    CK_BYTE id[512];
+    CK_ATTRIBUTE same[] = {{CKA_ID, id, sizeof(id)}, {CKA_CLASS, &class, sizeof(class)}};
+    CK_RV result = find(wanted);
+    clock_t start = 0;
+
+    result |= client.p11->C_GetAttributeValue(client.session, client.key, same, 1);
+    for (int round = 0; round <= SEARCHES && result == CKR_OK; round++) {
+        CK_ULONG count = 0;
+
+        if (round == 1) /* the first reads the files */
+            start = clock();
+        result |= client.p11->C_FindObjectsInit(client.session, same, 2);
+        result |= client.p11->C_FindObjects(client.session, &client.key, 1, &count);
+        result |= client.p11->C_FindObjectsFinal(client.session);
+        result |= count == 1 ? CKR_OK : CKR_KEY_NEEDED;
+    }
+    printf("microseconds %ld\n", clock() - start);
+    return result;
 }
 
 static CK_RV loop(void)
@@ -194,6 +231,8 @@ static CK_RV take(const char *name, const char *value)
         {"run", NULL, run},
         {"forks", NULL, sign_in_children},
         {"threads", NULL, sign_in_threads},
+        {"sessions", NULL, open_sessions},
+        {"id", NULL, find_again_by_id},
         {"sign", sign, NULL},
         {"logout", log_out, NULL},
         {"flags", print_flags, NULL},

@@ -26,9 +26,10 @@ class Tokens(Deployment):
         self.env = self.settings("regrsa.conf", f"passphrase-file = {self.passphrase_file}")
 
     def settings(self, name: str, *lines: str) -> dict[str, str]:
-        """An environment that names a new regrsa.conf, with these lines at its end."""
+        """An environment that names a new regrsa.conf. These lines add or replace settings."""
         first = [f"keys = {self.keys}", f"vault = {self.vault}", "backend = process"]
-        (self.directory / name).write_text("\n".join([*first, *lines, ""]))
+        by_name = {line.split()[0]: line for line in [*first, *lines]}
+        (self.directory / name).write_text("\n".join([*by_name.values(), ""]))
         files = {"REGRSA_CONF": self.directory / name, "SOFTHSM2_CONF": self.softhsm_conf}
         return plain_environment() | {variable: str(path) for variable, path in files.items()}
 

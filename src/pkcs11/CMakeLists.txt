@@ -1,7 +1,7 @@
 # Only p11-kit's header: clients would mistake the symbols of its library for the module's.
 find_path(REGRSA_P11_KIT_INCLUDE_DIR p11-kit/pkcs11.h PATH_SUFFIXES p11-kit-1 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(regrsa_pkcs11 MODULE ${sources})
 target_include_directories(regrsa_pkcs11 SYSTEM PRIVATE ${REGRSA_P11_KIT_INCLUDE_DIR})
 target_compile_definitions(regrsa_pkcs11 PRIVATE _GNU_SOURCE)

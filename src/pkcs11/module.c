@@ -16,35 +16,55 @@ CK_RV C_Initialize(void *init_args)
         if (callbacks && !(given->flags & CKF_OS_LOCKING_OK))
             return CKR_CANT_LOCK;
     }
-    return rr_start();
+    return rr_initialize();
 }
 
 CK_RV C_Finalize(void *reserved)
 {
-    return reserved ? CKR_ARGUMENTS_BAD : rr_stop();
+    return reserved ? CKR_ARGUMENTS_BAD : rr_finalize();
 }
 
-/* Each of these stands for functions of many types: on x86-64 a callee may ignore its arguments. */
+/*
+ * Each of these stands for functions of many types, whose first argument is the same: on x86-64 a
+ * callee may ignore the others.
+ */
 #define REFUSE(function, refusal) .function = (CK_##function)(void (*)(void))(refusal)
 
-static CK_RV write_protected(void)
+static CK_RV refuse(enum rr_access access, CK_ULONG id, CK_RV reason)
 {
-    return CKR_TOKEN_WRITE_PROTECTED;
+    RR_ENTER(call, access, id);
+
+    return reason;
 }
 
-static CK_RV no_generator(void)
+static CK_RV write_protected(CK_SESSION_HANDLE session)
 {
-    return CKR_RANDOM_NO_RNG;
+    return refuse(RR_SESSION, session, CKR_TOKEN_WRITE_PROTECTED);
 }
 
-static CK_RV not_parallel(void)
+static CK_RV slot_write_protected(CK_SLOT_ID slot_id)
 {
-    return CKR_FUNCTION_NOT_PARALLEL;
+    return refuse(RR_SLOT, slot_id, CKR_TOKEN_WRITE_PROTECTED);
 }
 
-static CK_RV not_supported(void)
+static CK_RV no_mechanism(CK_SESSION_HANDLE session)
 {
-    return CKR_FUNCTION_NOT_SUPPORTED;
+    return refuse(RR_SESSION, session, CKR_MECHANISM_INVALID);
+}
+
+static CK_RV not_parallel(CK_SESSION_HANDLE session)
+{
+    return refuse(RR_SESSION, session, CKR_FUNCTION_NOT_PARALLEL);
+}
+
+static CK_RV not_supported(CK_SESSION_HANDLE session)
+{
+    return refuse(RR_SESSION, session, CKR_FUNCTION_NOT_SUPPORTED);
+}
+
+static CK_RV no_slot_events(void)
+{
+    return refuse(RR_SLOT, RR_SLOT_ID, CKR_FUNCTION_NOT_SUPPORTED);
 }
 
 /* The exported name might resolve to another module's function, so the list has a private one. */
@@ -67,12 +87,23 @@ static CK_FUNCTION_LIST functions = {
     .C_GetSessionInfo = C_GetSessionInfo,
     .C_Login = C_Login,
     .C_Logout = C_Logout,
+    .C_CreateObject = C_CreateObject,
+    .C_CopyObject = C_CopyObject,
+    .C_DestroyObject = C_DestroyObject,
+    .C_SetAttributeValue = C_SetAttributeValue,
+    .C_GetObjectSize = C_GetObjectSize,
     .C_GetAttributeValue = C_GetAttributeValue,
     .C_FindObjectsInit = C_FindObjectsInit,
     .C_FindObjects = C_FindObjects,
     .C_FindObjectsFinal = C_FindObjectsFinal,
+    .C_EncryptInit = C_EncryptInit,
+    .C_Encrypt = C_Encrypt,
+    .C_EncryptUpdate = C_EncryptUpdate,
+    .C_EncryptFinal = C_EncryptFinal,
     .C_DecryptInit = C_DecryptInit,
     .C_Decrypt = C_Decrypt,
+    .C_DecryptUpdate = C_DecryptUpdate,
+    .C_DecryptFinal = C_DecryptFinal,
     .C_DigestInit = C_DigestInit,
     .C_Digest = C_Digest,
     .C_DigestUpdate = C_DigestUpdate,
@@ -81,45 +112,34 @@ static CK_FUNCTION_LIST functions = {
     .C_Sign = C_Sign,
     .C_SignUpdate = C_SignUpdate,
     .C_SignFinal = C_SignFinal,
-    REFUSE(C_InitToken, write_protected),
+    .C_VerifyInit = C_VerifyInit,
+    .C_Verify = C_Verify,
+    .C_VerifyUpdate = C_VerifyUpdate,
+    .C_VerifyFinal = C_VerifyFinal,
+    .C_WrapKey = C_WrapKey,
+    .C_UnwrapKey = C_UnwrapKey,
+    .C_SeedRandom = C_SeedRandom,
+    .C_GenerateRandom = C_GenerateRandom,
+    REFUSE(C_InitToken, slot_write_protected),
     REFUSE(C_InitPIN, write_protected),
     REFUSE(C_SetPIN, write_protected),
-    REFUSE(C_CreateObject, write_protected),
-    REFUSE(C_CopyObject, write_protected),
-    REFUSE(C_DestroyObject, write_protected),
-    REFUSE(C_SetAttributeValue, write_protected),
     REFUSE(C_GenerateKey, write_protected),
     REFUSE(C_GenerateKeyPair, write_protected),
-    REFUSE(C_UnwrapKey, write_protected),
-    REFUSE(C_DeriveKey, write_protected),
-    REFUSE(C_SeedRandom, no_generator),
-    REFUSE(C_GenerateRandom, no_generator),
+    REFUSE(C_DeriveKey, no_mechanism),
     REFUSE(C_GetFunctionStatus, not_parallel),
     REFUSE(C_CancelFunction, not_parallel),
     REFUSE(C_GetOperationState, not_supported),
     REFUSE(C_SetOperationState, not_supported),
-    REFUSE(C_GetObjectSize, not_supported),
-    REFUSE(C_EncryptInit, not_supported),
-    REFUSE(C_Encrypt, not_supported),
-    REFUSE(C_EncryptUpdate, not_supported),
-    REFUSE(C_EncryptFinal, not_supported),
-    REFUSE(C_DecryptUpdate, not_supported),
-    REFUSE(C_DecryptFinal, not_supported),
     REFUSE(C_DigestKey, not_supported),
     REFUSE(C_SignRecoverInit, not_supported),
     REFUSE(C_SignRecover, not_supported),
-    REFUSE(C_VerifyInit, not_supported),
-    REFUSE(C_Verify, not_supported),
-    REFUSE(C_VerifyUpdate, not_supported),
-    REFUSE(C_VerifyFinal, not_supported),
     REFUSE(C_VerifyRecoverInit, not_supported),
     REFUSE(C_VerifyRecover, not_supported),
     REFUSE(C_DigestEncryptUpdate, not_supported),
     REFUSE(C_DecryptDigestUpdate, not_supported),
     REFUSE(C_SignEncryptUpdate, not_supported),
     REFUSE(C_DecryptVerifyUpdate, not_supported),
-    REFUSE(C_WrapKey, not_supported),
-    REFUSE(C_WaitForSlotEvent, not_supported),
+    REFUSE(C_WaitForSlotEvent, no_slot_events),
 };
 
 static CK_RV get_function_list(CK_FUNCTION_LIST **function_list)

@@ -1,233 +1,232 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* C_Sign, C_Decrypt and C_Digest, whole or in parts. */
-#include "call.h"
-#include "mechanisms.h"
-#include "objects.h"
+#include "operation.h"
 
+#include "objects/object.h"
+
+#include <openssl/err.h>
 #include <openssl/evp.h>
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PKCS1_OVERHEAD = 11 };
-
-/* Our own, so that the host's providers and property query have no say. It is never freed. */
-static OSSL_LIB_CTX *libctx;
-
-static void make_libctx(void)
-{
-    libctx = OSSL_LIB_CTX_new();
-}
+static const struct {
+    CK_FLAGS mechanism_flag;
+    CK_FLAGS use;
+    CK_OBJECT_CLASS key_class;
+    CK_ATTRIBUTE_TYPE key_flag;
+} kinds[] = {
+    [RR_SIGN] = {CKF_SIGN, CKF_SIGN, CKO_PRIVATE_KEY, CKA_SIGN},
+    [RR_VERIFY] = {CKF_VERIFY, CKF_VERIFY, CKO_PUBLIC_KEY, CKA_VERIFY},
+    [RR_ENCRYPT] = {CKF_ENCRYPT, CKF_ENCRYPT, CKO_PUBLIC_KEY, CKA_ENCRYPT},
+    [RR_DECRYPT] = {CKF_DECRYPT, CKF_DECRYPT, CKO_PRIVATE_KEY, CKA_DECRYPT},
+    [RR_DIGEST] = {.mechanism_flag = CKF_DIGEST, .use = CKF_DIGEST},
+    [RR_WRAP] = {CKF_WRAP, CKF_ENCRYPT, CKO_PUBLIC_KEY, CKA_WRAP},
+    [RR_UNWRAP] = {CKF_UNWRAP, CKF_DECRYPT, CKO_PRIVATE_KEY, CKA_UNWRAP},
+};
 
 /* ---- Beginning and ending -------------------------------------------------------------------- */
 
-void rr_operation_end(struct rr_operation *operation)
+void rr_operation_end(struct rr_operation **operation)
 {
-    EVP_MD_CTX_free(operation->hashing);
-    free((void *)operation->scheme.label);
-    memset(operation, 0, sizeof(*operation));
+    struct rr_operation *ended = *operation;
+
+    if (!ended)
+        return;
+    *operation = NULL;
+    EVP_PKEY_free(ended->public_key);
+    EVP_MD_CTX_free(ended->hashing);
+    OPENSSL_clear_free(ended->input, ended->input_len);
+    free(ended->label);
+    free(ended);
 }
 
 static CK_RV begin_hashing(struct rr_operation *operation, regrsa_hash hash)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    EVP_MD *algorithm =
+        rr_libctx() ? EVP_MD_fetch(rr_libctx(), regrsa_hash_name(hash), NULL) : NULL;
 
-    pthread_once(&once, make_libctx);
-
-    EVP_MD *algorithm = libctx ? EVP_MD_fetch(libctx, regrsa_hash_name(hash), NULL) : NULL;
     operation->hashing = algorithm ? EVP_MD_CTX_new() : NULL;
     const bool begun = operation->hashing && EVP_DigestInit_ex(operation->hashing, algorithm, NULL);
     EVP_MD_free(algorithm);
     return begun ? CKR_OK : CKR_HOST_MEMORY;
 }
 
-static CK_RV keep_scheme(struct rr_operation *operation, const regrsa_scheme *scheme)
+static CK_RV copy_label(struct rr_operation *operation)
 {
-    uint8_t *label = scheme->label ? malloc(scheme->label_len) : NULL;
+    regrsa_scheme *scheme = &operation->scheme;
 
-    if (scheme->label && !label)
+    if (!scheme->label)
+        return CKR_OK;
+    operation->label = malloc(scheme->label_len);
+    if (!operation->label)
         return CKR_HOST_MEMORY;
-    operation->scheme = *scheme;
-    operation->scheme.label = label ? memcpy(label, scheme->label, scheme->label_len) : NULL;
+    scheme->label = memcpy(operation->label, scheme->label, scheme->label_len);
     return CKR_OK;
 }
 
-static CK_RV take_key(struct rr_operation *operation, struct rr_token *token,
-                      const struct rr_mechanism *mechanism, const CK_MECHANISM *request,
-                      CK_OBJECT_HANDLE handle)
+/* A logout takes the handles of private keys away, and is then the more useful cause to name. */
+static CK_RV missing_key(const struct rr_token *token, CK_OBJECT_CLASS class)
 {
-    struct rr_object object;
-    regrsa_scheme scheme;
-    const regrsa_key *key;
-
-    if (!rr_object_from_handle(&object, token, handle))
-        return CKR_KEY_HANDLE_INVALID;
-    if (object.kind != RR_PRIVATE_KEY)
-        return CKR_KEY_TYPE_INCONSISTENT;
-    RR_TRY(rr_token_key(token, &key, object.index));
-    RR_TRY(rr_mechanism_scheme(mechanism, &scheme, request, regrsa_key_public(key)));
-    operation->key_index = object.index;
-    operation->output_len = regrsa_key_size(key);
-    return keep_scheme(operation, &scheme);
+    return class == CKO_PRIVATE_KEY && rr_login_hides_keys(&token->login) ? CKR_USER_NOT_LOGGED_IN
+                                                                          : CKR_KEY_HANDLE_INVALID;
 }
 
-static CK_RV begin(CK_SESSION_HANDLE session, enum rr_operation_kind kind,
-                   const CK_MECHANISM *request, CK_OBJECT_HANDLE key)
+/* After a failure: a key that was moved to the backend's new vault has a new file. */
+static bool find_new_file(struct rr_object *key, struct rr_token *token, CK_OBJECT_HANDLE handle)
 {
-    static const CK_FLAGS uses[] = {
-        [RR_SIGN] = CKF_SIGN, [RR_DECRYPT] = CKF_DECRYPT, [RR_DIGEST] = CKF_DIGEST};
-    RR_ENTER(call, RR_SESSION, session);
-    struct rr_operation *operation = &call.session->operations[kind];
+    struct rr_key_files *current =
+        rr_directory_find_name(&token->directory, rr_key_files_name(key->files));
+    const bool is_new =
+        current && current != key->files && current->handles[RR_PRIVATE_KEY].first == handle;
 
-    if (!request) { /* how PKCS#11 3.0 abandons an operation */
-        const bool was_active = operation->is_active;
+    rr_key_files_release(is_new ? key->files : current);
+    if (is_new)
+        key->files = current;
+    return is_new;
+}
 
-        rr_operation_end(operation);
-        return was_active ? CKR_OK : CKR_ARGUMENTS_BAD;
+static CK_RV take_key(struct rr_operation *operation, struct rr_token *token,
+                      enum rr_operation_kind kind, const CK_MECHANISM *request,
+                      CK_OBJECT_HANDLE handle)
+{
+    RR_OBJECT(key);
+    const regrsa_key *loaded;
+
+    if (!rr_object_get(&key, token, handle))
+        return missing_key(token, kinds[kind].key_class);
+    if (kind >= RR_SESSION_OPERATIONS && key.class != kinds[kind].key_class)
+        return CKR_KEY_TYPE_INCONSISTENT;
+    if (!rr_object_flag(&key, kinds[kind].key_flag))
+        return CKR_KEY_FUNCTION_NOT_PERMITTED;
+    if (key.class != kinds[kind].key_class || rr_object_key_type(&key) != operation->key_type)
+        return CKR_KEY_TYPE_INCONSISTENT;
+
+    if (key.class == CKO_PRIVATE_KEY) {
+        CK_RV result = rr_login_load_key(&token->login, &loaded, key.files);
+
+        if (result == CKR_FUNCTION_FAILED && find_new_file(&key, token, handle))
+            result = rr_login_load_key(&token->login, &loaded, key.files);
+        RR_TRY(result);
     }
-    if (operation->is_active)
-        return CKR_OPERATION_ACTIVE;
 
-    const struct rr_mechanism *mechanism = rr_mechanism_find(request->mechanism);
-    if (!mechanism || !(mechanism->uses & uses[kind]))
+    const regrsa_public_key *sealed = key.files ? regrsa_entry_public(key.files->entry) : NULL;
+    if (sealed && !operation->key_type->allows(sealed, operation->mechanism))
+        return CKR_KEY_FUNCTION_NOT_PERMITTED;
+    if (!sealed && !rr_session_object_allows(key.stored, request->mechanism))
         return CKR_MECHANISM_INVALID;
 
-    operation->output_len = regrsa_hash_size(mechanism->hash);
-    CK_RV result =
-        kind == RR_DIGEST ? CKR_OK : take_key(operation, call.token, mechanism, request, key);
+    if (key.class == CKO_PRIVATE_KEY) {
+        operation->private_key = handle;
+    } else {
+        EVP_PKEY *public_key = sealed ? rr_key_files_public_key(key.files) : key.stored->public_key;
+
+        if (!public_key || !EVP_PKEY_up_ref(public_key))
+            return CKR_HOST_MEMORY;
+        operation->public_key = public_key;
+    }
+    operation->key_bits = sealed ? regrsa_public_key_bits(sealed)
+                                 : (unsigned int)EVP_PKEY_get_bits(operation->public_key);
+    RR_TRY(operation->key_type->begin(operation, request, sealed));
+    return copy_label(operation);
+}
+
+CK_RV rr_operation_begin(struct rr_operation **operation, struct rr_token *token,
+                         enum rr_operation_kind kind, const CK_MECHANISM *request,
+                         CK_OBJECT_HANDLE key)
+{
+    const struct rr_token_key_type *key_type;
+    const struct rr_mechanism *mechanism = rr_mechanism_find(&key_type, request->mechanism);
+
+    if (!mechanism || !(mechanism->uses & kinds[kind].mechanism_flag))
+        return CKR_MECHANISM_INVALID;
+
+    struct rr_operation *made = malloc(sizeof(*made));
+    if (!made)
+        return CKR_HOST_MEMORY;
+    *made = (struct rr_operation){.use = kinds[kind].use,
+                                  .mechanism = mechanism,
+                                  .key_type = key_type,
+                                  .output_len = regrsa_hash_size(mechanism->hash)};
+
+    CK_RV result = key_type ? take_key(made, token, kind, request, key) : CKR_OK;
     if (result == CKR_OK && mechanism->hash)
-        result = begin_hashing(operation, mechanism->hash);
+        result = begin_hashing(made, mechanism->hash);
     if (result == CKR_OK)
-        operation->is_active = true;
+        *operation = made;
     else
-        rr_operation_end(operation);
+        rr_operation_end(&made);
     return result;
 }
 
 /* ---- Input ----------------------------------------------------------------------------------- */
 
-static CK_RV absorb(struct rr_operation *operation, const CK_BYTE *data, size_t length)
+static CK_RV wrong_length(const struct rr_operation *operation)
 {
-    if (length == 0)
+    return operation->use == CKF_DECRYPT ? CKR_ENCRYPTED_DATA_LEN_RANGE : CKR_DATA_LEN_RANGE;
+}
+
+CK_RV rr_operation_update(struct rr_operation *operation, struct rr_bytes part)
+{
+    operation->is_in_parts = true;
+    if (part.size == 0)
         return CKR_OK;
-    if (!data)
+    if (!part.data)
         return CKR_ARGUMENTS_BAD;
     if (operation->hashing)
-        return EVP_DigestUpdate(operation->hashing, data, length) ? CKR_OK : CKR_FUNCTION_FAILED;
-    if (length > operation->output_len - operation->input_len)
-        return CKR_DATA_LEN_RANGE;
-    memcpy(operation->input + operation->input_len, data, length);
-    operation->input_len += length;
+        return EVP_DigestUpdate(operation->hashing, part.data, part.size) ? CKR_OK
+                                                                          : CKR_FUNCTION_FAILED;
+    if (part.size > operation->max_input_len - operation->input_len)
+        return wrong_length(operation);
+
+    uint8_t *grown = OPENSSL_clear_realloc(operation->input, operation->input_len,
+                                           operation->input_len + part.size);
+    if (!grown)
+        return CKR_HOST_MEMORY;
+    memcpy(grown + operation->input_len, part.data, part.size);
+    operation->input = grown;
+    operation->input_len += part.size;
     return CKR_OK;
 }
 
-static CK_RV update(CK_SESSION_HANDLE session, enum rr_operation_kind kind, const CK_BYTE *data,
-                    size_t length)
+struct input {
+    struct rr_bytes bytes; /* what the key works on */
+    uint8_t digest[EVP_MAX_MD_SIZE];
+};
+
+static CK_RV finish_input(struct rr_operation *operation, struct input *input,
+                          const struct rr_bytes *whole)
 {
-    RR_ENTER(call, RR_SESSION, session);
-    struct rr_operation *operation = &call.session->operations[kind];
-
-    if (!operation->is_active)
-        return CKR_OPERATION_NOT_INITIALIZED;
-    operation->is_in_parts = true;
-
-    const CK_RV result = absorb(operation, data, length);
-    if (result != CKR_OK)
-        rr_operation_end(operation);
-    return result;
+    if (operation->hashing) {
+        if (whole)
+            RR_TRY(rr_operation_update(operation, *whole));
+        input->bytes =
+            (struct rr_bytes){input->digest, regrsa_hash_size(operation->mechanism->hash)};
+        return EVP_DigestFinal_ex(operation->hashing, input->digest, NULL) ? CKR_OK
+                                                                           : CKR_FUNCTION_FAILED;
+    }
+    input->bytes = whole ? *whole : (struct rr_bytes){operation->input, operation->input_len};
+    if (!input->bytes.data && input->bytes.size)
+        return CKR_ARGUMENTS_BAD;
+    if (!input->bytes.data)
+        input->bytes.data = "";
+    return input->bytes.size < operation->min_input_len ||
+                   input->bytes.size > operation->max_input_len
+               ? wrong_length(operation)
+               : CKR_OK;
 }
 
 /* ---- Output ---------------------------------------------------------------------------------- */
 
-static CK_RV finish_hashing(struct rr_operation *operation, uint8_t *digest)
-{
-    operation->input_len = regrsa_hash_size(operation->scheme.hash);
-    return EVP_DigestFinal_ex(operation->hashing, digest, NULL) ? CKR_OK : CKR_FUNCTION_FAILED;
-}
-
-/* The raw mechanism takes a number, which may lack its leading zeros. */
-static void widen_input(struct rr_operation *operation)
-{
-    const size_t zeros = operation->output_len - operation->input_len;
-
-    memmove(operation->input + zeros, operation->input, operation->input_len);
-    memset(operation->input, 0, zeros);
-    operation->input_len = operation->output_len;
-}
-
-static CK_RV sign(struct rr_operation *operation, struct rr_token *token, CK_BYTE *out)
-{
-    const regrsa_scheme *scheme = &operation->scheme;
-    const regrsa_key *key;
-
-    if (operation->hashing)
-        RR_TRY(finish_hashing(operation, operation->input));
-    if (scheme->padding == REGRSA_PADDING_NONE)
-        widen_input(operation);
-    else if (scheme->hash ? operation->input_len != regrsa_hash_size(scheme->hash)
-                          : operation->input_len > operation->output_len - PKCS1_OVERHEAD)
-        return CKR_DATA_LEN_RANGE;
-    RR_TRY(rr_token_key(token, &key, operation->key_index));
-    return rr_token_error(token,
-                          regrsa_sign(key, out, operation->output_len, operation->input,
-                                      operation->input_len, scheme),
-                          CKR_DATA_INVALID);
-}
-
-/* A question about the length leaves the operation as it was. Any other answer ends it. */
-static CK_RV conclude(struct rr_operation *operation, const CK_BYTE *out, CK_RV result)
-{
-    if (result != CKR_BUFFER_TOO_SMALL && (out || result != CKR_OK))
-        rr_operation_end(operation);
-    return result;
-}
-
-/* `whole` is the input of a single-part call, and NULL in a final one. */
-struct input {
-    const CK_BYTE *data;
-    size_t length;
-};
-
-static CK_RV finish(CK_SESSION_HANDLE session, enum rr_operation_kind kind,
-                    const struct input *whole, CK_BYTE *out, CK_ULONG *out_len)
-{
-    RR_ENTER(call, RR_SESSION, session);
-    struct rr_operation *operation = &call.session->operations[kind];
-
-    if (!operation->is_active)
-        return CKR_OPERATION_NOT_INITIALIZED;
-
-    CK_RV result = whole && operation->is_in_parts
-                       ? CKR_OPERATION_ACTIVE
-                       : rr_offer_length(out, out_len, operation->output_len);
-    if (result == CKR_OK && out && whole)
-        result = absorb(operation, whole->data, whole->length);
-    if (result == CKR_OK && out)
-        result =
-            kind == RR_SIGN ? sign(operation, call.token, out) : finish_hashing(operation, out);
-    return conclude(operation, out, result);
-}
-
 /* The library wants room for the longest message, and the caller may offer less. */
-static CK_RV decrypt(const struct rr_operation *operation, struct rr_token *token, struct input in,
-                     CK_BYTE *out, CK_ULONG *out_len)
+static CK_RV decrypt(const struct rr_operation *operation, const struct rr_login *login,
+                     const regrsa_key *key, CK_BYTE *out, CK_ULONG *out_len, struct rr_bytes in)
 {
     uint8_t message[REGRSA_MAX_KEY_SIZE];
     size_t length = 0;
-    const regrsa_key *key;
+    CK_RV result =
+        rr_login_error(login, operation->key_type->decrypt(operation, key, message, &length, in),
+                       CKR_ENCRYPTED_DATA_INVALID);
 
-    if (!out)
-        return rr_offer_length(out, out_len, operation->output_len);
-    if (!in.data)
-        return CKR_ARGUMENTS_BAD;
-    if (in.length == 0 || in.length > operation->output_len)
-        return CKR_ENCRYPTED_DATA_LEN_RANGE;
-    RR_TRY(rr_token_key(token, &key, operation->key_index));
-
-    CK_RV result = rr_token_error(token,
-                                  regrsa_decrypt(key, message, sizeof(message), &length, in.data,
-                                                 in.length, &operation->scheme),
-                                  CKR_ENCRYPTED_DATA_INVALID);
     if (result == CKR_OK)
         result = rr_offer_length(out, out_len, length);
     if (result == CKR_OK)
@@ -236,67 +235,73 @@ static CK_RV decrypt(const struct rr_operation *operation, struct rr_token *toke
     return result;
 }
 
-/* ---- The functions of the standard ----------------------------------------------------------- */
-
-// NOLINTBEGIN(readability-non-const-parameter): the standard's types have no const
-
-CK_RV C_SignInit(CK_SESSION_HANDLE session, CK_MECHANISM *mechanism, CK_OBJECT_HANDLE key)
+static CK_RV use_files(const struct rr_operation *operation, struct rr_login *login,
+                       struct rr_key_files *files, CK_BYTE *out, CK_ULONG *out_len,
+                       struct rr_bytes in)
 {
-    return begin(session, RR_SIGN, mechanism, key);
+    const regrsa_key *key;
+
+    RR_TRY(rr_login_load_key(login, &key, files));
+    if (operation->use == CKF_DECRYPT)
+        return decrypt(operation, login, key, out, out_len, in);
+    return rr_login_error(login, operation->key_type->sign(operation, key, out, in),
+                          CKR_DATA_INVALID);
 }
 
-CK_RV C_Sign(CK_SESSION_HANDLE session, CK_BYTE *data, CK_ULONG data_len, CK_BYTE *signature,
-             CK_ULONG *signature_len)
+static CK_RV use_private_key(const struct rr_operation *operation, struct rr_token *token,
+                             CK_BYTE *out, CK_ULONG *out_len, struct rr_bytes in)
 {
-    return finish(session, RR_SIGN, &(struct input){data, data_len}, signature, signature_len);
+    RR_OBJECT(key);
+
+    if (!rr_object_get(&key, token, operation->private_key))
+        return missing_key(token, CKO_PRIVATE_KEY);
+
+    const CK_RV result = use_files(operation, &token->login, key.files, out, out_len, in);
+    return result == CKR_FUNCTION_FAILED && find_new_file(&key, token, operation->private_key)
+               ? use_files(operation, &token->login, key.files, out, out_len, in)
+               : result;
 }
 
-CK_RV C_SignUpdate(CK_SESSION_HANDLE session, CK_BYTE *part, CK_ULONG part_len)
+CK_RV rr_operation_output(struct rr_operation *operation, struct rr_token *token, CK_BYTE *out,
+                          CK_ULONG *out_len, const struct rr_bytes *whole)
 {
-    return update(session, RR_SIGN, part, part_len);
+    struct input input;
+
+    if (whole && operation->is_in_parts)
+        return CKR_OPERATION_ACTIVE;
+    if (!out || !out_len || operation->use != CKF_DECRYPT)
+        RR_TRY(rr_offer_length(out, out_len, operation->output_len));
+    if (!out)
+        return CKR_OK;
+    RR_TRY(finish_input(operation, &input, whole));
+    if (operation->private_key)
+        return use_private_key(operation, token, out, out_len, input.bytes);
+    if (operation->use == CKF_DIGEST) {
+        memcpy(out, input.bytes.data, input.bytes.size);
+        return CKR_OK;
+    }
+
+    ERR_set_mark();
+    const CK_RV result = operation->key_type->encrypt(operation, out, input.bytes);
+    ERR_pop_to_mark();
+    return result;
 }
 
-CK_RV C_SignFinal(CK_SESSION_HANDLE session, CK_BYTE *signature, CK_ULONG *signature_len)
+CK_RV rr_operation_verify(struct rr_operation *operation, const struct rr_bytes *whole,
+                          struct rr_bytes signature)
 {
-    return finish(session, RR_SIGN, NULL, signature, signature_len);
+    struct input input;
+
+    if (whole && operation->is_in_parts)
+        return CKR_OPERATION_ACTIVE;
+    if (!signature.data && signature.size)
+        return CKR_ARGUMENTS_BAD;
+    if (signature.size != operation->output_len)
+        return CKR_SIGNATURE_LEN_RANGE;
+    RR_TRY(finish_input(operation, &input, whole));
+
+    ERR_set_mark();
+    const CK_RV result = operation->key_type->verify(operation, input.bytes, signature);
+    ERR_pop_to_mark();
+    return result;
 }
-
-CK_RV C_DigestInit(CK_SESSION_HANDLE session, CK_MECHANISM *mechanism)
-{
-    return begin(session, RR_DIGEST, mechanism, CK_INVALID_HANDLE);
-}
-
-CK_RV C_Digest(CK_SESSION_HANDLE session, CK_BYTE *data, CK_ULONG data_len, CK_BYTE *digest,
-               CK_ULONG *digest_len)
-{
-    return finish(session, RR_DIGEST, &(struct input){data, data_len}, digest, digest_len);
-}
-
-CK_RV C_DigestUpdate(CK_SESSION_HANDLE session, CK_BYTE *part, CK_ULONG part_len)
-{
-    return update(session, RR_DIGEST, part, part_len);
-}
-
-CK_RV C_DigestFinal(CK_SESSION_HANDLE session, CK_BYTE *digest, CK_ULONG *digest_len)
-{
-    return finish(session, RR_DIGEST, NULL, digest, digest_len);
-}
-
-CK_RV C_DecryptInit(CK_SESSION_HANDLE session, CK_MECHANISM *mechanism, CK_OBJECT_HANDLE key)
-{
-    return begin(session, RR_DECRYPT, mechanism, key);
-}
-
-CK_RV C_Decrypt(CK_SESSION_HANDLE session, CK_BYTE *encrypted_data, CK_ULONG encrypted_data_len,
-                CK_BYTE *data, CK_ULONG *data_len)
-{
-    RR_ENTER(call, RR_SESSION, session);
-    struct rr_operation *operation = &call.session->operations[RR_DECRYPT];
-    const struct input in = {encrypted_data, encrypted_data_len};
-
-    if (!operation->is_active)
-        return CKR_OPERATION_NOT_INITIALIZED;
-    return conclude(operation, data, decrypt(operation, call.token, in, data, data_len));
-}
-
-// NOLINTEND(readability-non-const-parameter)

@@ -7,13 +7,14 @@ function(add_sanitized_module target)
   target_include_directories(${target} SYSTEM PRIVATE ${REGRSA_P11_KIT_INCLUDE_DIR})
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_compile_options(${target} PRIVATE -O0 ${ARGN})
-  target_link_libraries(${target} PRIVATE regrsa OpenSSL::Crypto ${ARGN})
+  target_link_libraries(${target} PRIVATE regrsa_internal OpenSSL::Crypto ${ARGN})
   target_link_options(${target} PRIVATE LINKER:-z,nodelete)
 endfunction()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_sanitized_module(pkcs11_sanitized ${sanitizers})
 add_executable(pkcs11_api_test token.cpp token_test.cpp operations_test.cpp lifecycle_test.cpp
+               directory_test.cpp certificates_test.cpp session_objects_test.cpp twin_test.cpp
                ../support/asan_options.c)
 target_compile_options(pkcs11_api_test PRIVATE -O0 -g1)
 target_include_directories(pkcs11_api_test SYSTEM PRIVATE ${REGRSA_P11_KIT_INCLUDE_DIR})

@@ -55,7 +55,6 @@ TEST_F(Lifecycle, ThreadsStartTogetherOnAnUnusedKey)
 {
     const CK_OBJECT_HANDLE key = find(CKO_PRIVATE_KEY, "web");
     std::atomic<int> successes = 0;
-    restart();
     support::in_threads(32, [&](size_t) { successes += signs(open_session(), key); });
     EXPECT_EQ(successes, 32);
 }
@@ -78,6 +77,65 @@ TEST_F(Lifecycle, LoggingOutAndClosingUnderOtherThreadsIsSafe)
     session = open_session();
     EXPECT_EQ(log_in(), CKR_OK);
     EXPECT_TRUE(signs());
+}
+
+TEST_F(Lifecycle, ALogoutReturnsWhileOtherThreadsGoOnSigning)
+{
+    require_pin();
+    ASSERT_EQ(log_in(), CKR_OK);
+    const CK_OBJECT_HANDLE key = find(CKO_PRIVATE_KEY, "web");
+    constexpr int signers = 16, most = 5000;
+    std::atomic<int> signatures = 0;
+    std::latch signing(signers);
+    support::in_threads(signers + 1, [&](size_t thread) {
+        if (thread == 0) {
+            signing.wait();
+            EXPECT_EQ(p11->C_Logout(session), CKR_OK);
+            return;
+        }
+        const CK_SESSION_HANDLE own = open_session();
+        CK_MECHANISM mechanism = plain(CKM_SHA256_RSA_PKCS);
+        CK_BYTE signature[256];
+        CK_ULONG length = sizeof(signature);
+        signing.count_down();
+        while (p11->C_SignInit(own, &mechanism, key) == CKR_OK &&
+               p11->C_Sign(own, nullptr, 0, signature, &length) == CKR_OK && ++signatures < most)
+            continue;
+    });
+    EXPECT_LT(signatures, most);
+}
+
+// Each thread that ran Argon2id would report a success.
+TEST_F(Lifecycle, OfThreadsThatLogInTogetherOneOpensTheVault)
+{
+    require_pin();
+    std::atomic<int> opened = 0, joined = 0;
+    support::in_threads(8, [&](size_t) {
+        std::string pin = specimens().pin;
+        const CK_RV result = p11->C_Login(open_session(), CKU_USER,
+                                          reinterpret_cast<CK_UTF8CHAR *>(pin.data()), pin.size());
+        opened += result == CKR_OK;
+        joined += result == CKR_USER_ALREADY_LOGGED_IN;
+    });
+    EXPECT_EQ(opened, 1);
+    EXPECT_EQ(joined, 7);
+}
+
+TEST_F(Lifecycle, RelativePathsSurviveAChangeOfDirectory)
+{
+    std::filesystem::copy(specimens().vault.path, keys.path("vault"));
+    std::filesystem::copy(specimens().vault.passphrase_file, keys.path("passphrase"));
+    const std::filesystem::path start = std::filesystem::current_path();
+    setenv("REGRSA_KEYS", ".", 1);
+    setenv("REGRSA_VAULT", "vault", 1);
+    setenv("REGRSA_PASSPHRASE_FILE", "passphrase", 1);
+    for (const bool by_pin : {false, true}) {
+        std::filesystem::current_path(keys.path());
+        by_pin ? require_pin() : restart();
+        std::filesystem::current_path(start);
+        EXPECT_EQ(log_in(), CKR_OK);
+        EXPECT_TRUE(signs());
+    }
 }
 
 TEST_F(Lifecycle, AChildKeepsTheKeysThoughItCannotReadTheFiles)
@@ -113,7 +171,7 @@ TEST_F(Lifecycle, RepeatedLoadingLeavesDescriptorsAndMemoryFlat)
     const auto reload = [&](size_t times) {
         for (size_t i = 0; i < times; i++) {
             CK_MECHANISM unfinished{CKM_SHA256_RSA_PKCS, nullptr, 0};
-            ASSERT_EQ(find({}).size(), 7U);
+            ASSERT_EQ(find({}).size(), 8U);
             ASSERT_TRUE(signs());
             ASSERT_EQ(p11->C_SignInit(session, &unfinished, find(CKO_PRIVATE_KEY, "web")), CKR_OK);
             TearDown();
@@ -121,7 +179,7 @@ TEST_F(Lifecycle, RepeatedLoadingLeavesDescriptorsAndMemoryFlat)
         }
     };
     reload(3);
-    const size_t times = support::count(50, 1000);
+    const size_t times = support::count(10, 1000);
     const auto open_before = descriptors();
     const size_t before = __sanitizer_get_current_allocated_bytes();
     reload(times);

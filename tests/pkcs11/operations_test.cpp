@@ -2,6 +2,7 @@
 // Signatures, decryptions and digests, with OpenSSL as the reference.
 #include "token.h"
 
+#include <openssl/err.h>
 #include <openssl/rsa.h>
 
 namespace pkcs11_test
@@ -25,16 +26,6 @@ const struct Family {
 };
 
 const Bytes message{'h', 'e', 'l', 'l', 'o', 0, 1};
-
-CK_MECHANISM plain(CK_MECHANISM_TYPE type)
-{
-    return {type, nullptr, 0};
-}
-
-template <class Parameters> CK_MECHANISM with(CK_MECHANISM_TYPE type, const Parameters &parameters)
-{
-    return {type, const_cast<Parameters *>(&parameters), sizeof(parameters)};
-}
 
 Bytes digest_of_message(const char *hash)
 {
@@ -171,11 +162,12 @@ TEST_F(Operations, BadRequestsGetTheirOwnErrors)
                              Pss{CKM_SHA256, CKG_MGF1_SHA256, ~0UL}})
         EXPECT_EQ(sign(with(CKM_SHA256_RSA_PKCS_PSS, wrong), message).result,
                   CKR_MECHANISM_PARAM_INVALID);
-    EXPECT_EQ(decrypt(plain(CKM_RSA_PKCS), Bytes(257)).result, CKR_ENCRYPTED_DATA_LEN_RANGE);
+    for (const size_t size : {50, 255, 257})
+        EXPECT_EQ(decrypt(plain(CKM_RSA_PKCS), Bytes(size)).result, CKR_ENCRYPTED_DATA_LEN_RANGE);
 
     CK_MECHANISM mechanism = plain(CKM_RSA_PKCS);
     EXPECT_EQ(p11->C_SignInit(session, &mechanism, find(CKO_PUBLIC_KEY, "web")),
-              CKR_KEY_TYPE_INCONSISTENT);
+              CKR_KEY_FUNCTION_NOT_PERMITTED);
     EXPECT_TRUE(signs());
 }
 
@@ -236,6 +228,75 @@ TEST_F(Operations, Pkcs1RejectsImplicitlyAndRawKeepsEveryByte)
     expected.resize(size);
     EXPECT_EQ(decrypt(plain(CKM_RSA_PKCS), bad), (Output{CKR_OK, expected}));
     EXPECT_EQ(decrypt(plain(CKM_RSA_X_509), bad), (Output{CKR_OK, Bytes(256, 1)}));
+}
+
+TEST_F(Operations, APublicKeyVerifiesWhatItsPrivateKeySignedAndNothingElse)
+{
+    const CK_RSA_PKCS_PSS_PARAMS pss{CKM_SHA384, CKG_MGF1_SHA384, 40};
+    for (const auto &[label, mechanism] : {std::pair{"web", plain(CKM_SHA256_RSA_PKCS)},
+                                           {"web", plain(CKM_RSA_PKCS)},
+                                           {"bare", plain(CKM_RSA_X_509)},
+                                           {"bare", with(CKM_RSA_PKCS_PSS, pss)},
+                                           {"pss", with(CKM_SHA384_RSA_PKCS_PSS, pss)}}) {
+        SCOPED_TRACE(mechanism.mechanism);
+        const CK_OBJECT_HANDLE key = find(CKO_PUBLIC_KEY, label);
+        const Bytes input(48, 1);
+        Bytes signature = sign(mechanism, input, label).bytes;
+        EXPECT_EQ(verify(mechanism, input, signature, key), CKR_OK);
+        EXPECT_EQ(verify(mechanism, Bytes(48, 2), signature, key), CKR_SIGNATURE_INVALID);
+        EXPECT_EQ(verify(mechanism, input, Bytes(signature.size(), 0xff), key),
+                  CKR_SIGNATURE_INVALID);
+        signature.pop_back();
+        EXPECT_EQ(verify(mechanism, input, signature, key), CKR_SIGNATURE_LEN_RANGE);
+    }
+    const CK_RSA_PKCS_PSS_PARAMS other_salt{CKM_SHA384, CKG_MGF1_SHA384, 41};
+    EXPECT_EQ(verify(with(CKM_SHA384_RSA_PKCS_PSS, other_salt), message,
+                     sign(with(CKM_SHA384_RSA_PKCS_PSS, pss), message).bytes,
+                     find(CKO_PUBLIC_KEY, "web")),
+              CKR_SIGNATURE_INVALID);
+    EXPECT_EQ(ERR_peek_error(), 0U) << "the host's queue of errors";
+}
+
+TEST_F(Operations, APublicKeyEncryptsUpToItsLimit)
+{
+    char label[] = "ab";
+    const CK_RSA_PKCS_OAEP_PARAMS oaep{CKM_SHA256, CKG_MGF1_SHA1, CKZ_DATA_SPECIFIED, label, 2};
+    const CK_OBJECT_HANDLE key = find(CKO_PUBLIC_KEY, "web");
+    for (const auto &[mechanism, limit] : {std::pair{plain(CKM_RSA_PKCS), 245},
+                                           {with(CKM_RSA_PKCS_OAEP, oaep), 190},
+                                           {plain(CKM_RSA_X_509), 256}}) {
+        const Bytes input(limit, 1);
+        EXPECT_EQ(decrypt(mechanism, encrypt(mechanism, input, key).bytes).bytes, input);
+        EXPECT_EQ(encrypt(mechanism, Bytes(limit + 1), key).result, CKR_DATA_LEN_RANGE);
+    }
+    EXPECT_EQ(encrypt(plain(CKM_RSA_X_509), Bytes(256, 0xff), key).result, CKR_DATA_INVALID);
+    EXPECT_EQ(encrypt(plain(CKM_RSA_PKCS), message, find(CKO_PUBLIC_KEY, "pss")).result,
+              CKR_KEY_FUNCTION_NOT_PERMITTED);
+}
+
+TEST_F(Operations, DecryptsInPartsAndAFailedPartEndsIt)
+{
+    CK_MECHANISM mechanism = plain(CKM_RSA_PKCS);
+    const CK_OBJECT_HANDLE key = find(CKO_PRIVATE_KEY, "web");
+    Bytes input = encrypted_message({});
+    Bytes output(256);
+    CK_ULONG length = output.size();
+    ASSERT_EQ(p11->C_DecryptInit(session, &mechanism, key), CKR_OK);
+    EXPECT_EQ(p11->C_DecryptUpdate(session, input.data(), 256, output.data(), &length), CKR_OK);
+    EXPECT_EQ(p11->C_DecryptUpdate(session, input.data(), 1, output.data(), &length),
+              CKR_ENCRYPTED_DATA_LEN_RANGE);
+
+    ASSERT_EQ(p11->C_DecryptInit(session, &mechanism, key), CKR_OK);
+    for (const size_t start : {0, 128}) {
+        EXPECT_EQ(p11->C_DecryptUpdate(session, &input[start], 128, nullptr, &length), CKR_OK);
+        EXPECT_EQ(p11->C_DecryptUpdate(session, &input[start], 128, output.data(), &length),
+                  CKR_OK);
+        EXPECT_EQ(length, 0U);
+    }
+    length = output.size();
+    EXPECT_EQ(p11->C_DecryptFinal(session, output.data(), &length), CKR_OK);
+    output.resize(length);
+    EXPECT_EQ(output, message);
 }
 
 } // namespace

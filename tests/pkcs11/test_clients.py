@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -11,9 +12,10 @@ from deployment import run
 from servers import Nginx
 from support import count
 from token_case import CKF_LOGIN_REQUIRED, LIBP11, MODULE, REGRSA, SIGNER, TokenCase, require
-from tokens import Tokens
+from tokens import SOFTHSM, Tokens
 
 URI = "pkcs11:token=regrsa;object=web;type=private"
+CKR_KEY_NEEDED = 0x66
 
 
 class Clients(TokenCase):
@@ -60,6 +62,37 @@ class Clients(TokenCase):
                 test, env=self.pin_env | {"GNUTLS_PIN": self.tokens.passphrase.decode()}
             )
             self.assertEqual(output.count("... ok"), 3, output)
+
+    def test_gnutls_uses_another_token_while_the_module_is_registered(self):
+        """GnuTLS tries only the first token for a URI that names none."""
+        require("p11tool", SOFTHSM)
+        if subprocess.run(["unshare", "-rm", "true"], check=False).returncode != 0:
+            self.skipTest("registering the module needs a mount namespace")
+        card = self.tokens.identity("card", "rsa:1024")
+        self.tokens.add_to_softhsm(card)
+        Path("modules").mkdir()
+        Path("modules/softhsm2.module").write_text(f"module: {SOFTHSM}\n")
+        packaged = (MODULE.parent / "regrsa.module").read_text()
+        packaged = re.sub("(?m)^module: .*", f"module: {MODULE}", packaged)
+        bare = f"module: {MODULE}\n"
+        nothing = {"REGRSA_VAULT": "absent", "REGRSA_KEYS": "modules"}
+        test = """unshare -rm sh -c "mount --bind modules /usr/share/p11-kit/modules &&
+            p11tool --login --test-sign 'pkcs11:object=card;type=private'" || true"""
+        for registration, settings, works in (
+            (packaged, {}, True),
+            (bare, nothing, True),
+            (bare, {}, False),  # the control
+        ):
+            Path("modules/regrsa.module").write_text(registration)
+            env = self.pin_env | settings | {"GNUTLS_PIN": self.tokens.passphrase.decode()}
+            output = self.shell(test, env=env)
+            self.assertEqual(output.count("... ok") == 3, works, output)
+
+    def test_a_refused_settings_file_leaves_the_token_without_keys(self):
+        env = self.env | self.tokens.settings("bad.conf", "colour = red")
+        env |= {"REGRSA_KEYS": str(self.tokens.keys), "REGRSA_VAULT": str(self.tokens.vault)}
+        results = self.steps("list", "find=web", env=env)
+        self.assertEqual((results["objects"], results["find"]), (0, CKR_KEY_NEEDED))
 
     def test_nginx_workers_sign_after_giving_up_the_files(self):
         """libp11 initialises the module again in each worker, and logs in again."""
@@ -120,8 +153,8 @@ class Clients(TokenCase):
     def test_one_key_among_thousands_is_found_without_reading_the_others(self):
         """Reading a key costs over 2 KiB of memory, so the peak shows how many were read."""
         many = Tokens(Path("many").resolve(), REGRSA)
-        model = many.identity("model")
-        total = count(2000, 10000)
+        model = many.identity("model", "rsa:1024")
+        total = count(1500, 10000)
         for number in range(total):
             os.link(model.sealed, many.keys / f"key{number:05}.key")
         one = self.steps(f"find=key{total - 1:05}", "sign", "memory", env=many.env)

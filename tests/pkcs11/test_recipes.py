@@ -13,22 +13,12 @@ from pathlib import Path
 from deployment import run
 from servers import free_port
 from support import count
-from token_case import LIBP11, TokenCase, require
+from token_case import LIBP11, REGRSA, TokenCase, require
+from tokens import Tokens
 
 ROOT = Path(__file__).resolve().parents[2]
 NOBODY = 65534
-JAVA_DECRYPTION = """
-class Decrypt {
-    public static void main(String[] args) throws Exception {
-        var token = java.security.Security.getProvider("SunPKCS11").configure("java.cfg");
-        var keys = java.security.KeyStore.getInstance("PKCS11", token);
-        keys.load(null, null);
-        var cipher = javax.crypto.Cipher.getInstance("RSA/ECB/PKCS1Padding", token);
-        cipher.init(javax.crypto.Cipher.DECRYPT_MODE, keys.getKey("web", null));
-        System.out.writeBytes(cipher.doFinal(System.in.readAllBytes()));
-    }
-}
-"""
+TESTS = ROOT / "tests/pkcs11"
 
 
 def accepts(port):
@@ -41,11 +31,11 @@ class Recipes(TokenCase):
     def setUpClass(cls):
         super().setUpClass()
         for name in ("host", "me", "ca", "zone"):
-            cls.tokens.add(name)
+            cls.tokens.add(name, f"rsa:{count(1024, 2048)}")
             (cls.tokens.keys / f"{name}.crt").unlink()
         cls.shell(f"""
-            openssl req -x509 -newkey rsa:2048 -noenc -keyout issuer.pem -out issuer.crt \
-                -subj /CN=issuer -addext basicConstraints=critical,CA:TRUE
+            openssl req -x509 -newkey ec -pkeyopt group:P-256 -noenc -keyout issuer.pem \
+                -out issuer.crt -subj /CN=issuer -addext basicConstraints=critical,CA:TRUE
             openssl req -x509 -key {cls.web.pem} -subj /CN=localhost -CA issuer.crt \
                 -CAkey issuer.pem -addext subjectAltName=DNS:localhost |
                 cat - issuer.crt > {cls.tokens.keys}/web.crt""")
@@ -131,11 +121,36 @@ class Recipes(TokenCase):
         self.assertRegex(self.shell(tools), r"(?s)Alias name: web\n.*chain length: 2\n.*jar signed")
         self.assertIn("jar verified", self.shell("jarsigner -verify app.jar"))
         self.start_tls_server(server)
-        self.assert_handshakes(chain=2)
+        self.assert_handshakes("-tls1_2 -cipher kRSA", chain=2)
+        self.assertEqual(self.shell(f"java {TESTS}/Unwrap.java"), "true\n" * 4)
 
-        Path("Decrypt.java").write_text(JAVA_DECRYPTION)
-        encrypt = f"echo hello | openssl pkeyutl -encrypt -inkey {self.web.pem}"
-        self.assertEqual(self.shell(f"{encrypt} | java Decrypt.java"), "hello\n")
+    @unittest.skipUnless(count(False, True), "it is slow to start; needs REGRSA_TEST_FULL=1")
+    def test_java_gives_each_name_its_own_chain_after_a_ca_has_changed_its_key(self):
+        require("keytool")
+        tokens = Tokens(Path("rollover").resolve(), REGRSA)
+        self.shell(
+            f"""cd {tokens.directory}
+            issue() {{
+                openssl req -x509 -newkey rsa:2048 -noenc -keyout $1.pem -out $1.crt -subj /CN=$2 \\
+                    -addext basicConstraints=CA:TRUE ${{3:+-CA $3.crt -CAkey $3.pem}}
+            }}
+            issue root root; issue old ca root; issue new ca root
+            issue a a old; issue b b new; issue c c old
+            for name in a b c; do regrsa import $name.pem -o keys/$name.key; done
+            cat a.crt old.crt > keys/a.crt
+            cat root.crt new.crt b.crt > keys/b.crt
+            cat c.crt old.crt > keys/c.crt
+            cp keys/b.key keys/b-backup.key
+            cp keys/b.crt keys/b-backup.crt
+            printf 'name = t\\nlibrary = %s\\nslotListIndex = 0\\n' "$M" > java.cfg
+            J='-keystore NONE -storetype PKCS11 -addprovider SunPKCS11 -providerArg java.cfg'
+            for name in a b b-backup c; do
+                keytool $J -storepass any -certreq -alias $name | openssl req -verify -noout
+                keytool $J -storepass any -list -rfc -alias $name > chain
+                openssl verify -CAfile root.crt -untrusted chain chain
+            done""",
+            env=self.env | tokens.env | {"PATH": self.env["PATH"]},
+        )
 
     @unittest.skipUnless(count(False, True), "it is slow to compile; needs REGRSA_TEST_FULL=1")
     def test_go(self):
@@ -143,6 +158,24 @@ class Recipes(TokenCase):
         build, server = self.recipe("Go")
         self.shell(build)
         self.start_tls_server(server)
+        self.assert_handshakes()
+
+    @unittest.skipUnless(count(False, True), "it downloads modules; needs REGRSA_TEST_FULL=1")
+    def test_go_with_crypto11_v2_through_the_agent_and_no_pin(self):
+        require("go")
+        if int(re.search(r"go1\.(\d+)", self.shell("go version"))[1]) < 24:
+            self.skipTest("crypto11 v2 needs Go 1.24")
+        shutil.copytree(TESTS / "crypto11", "v2")
+        example = (ROOT / "examples/pkcs11/tls_server.go").read_text()
+        Path("v2/main.go").write_text(
+            example.replace("ThalesIgnite/crypto11", "eclipse-keypont/crypto11/v2")
+        )
+        self.shell("cd v2 && go build", env=os.environ | {"GOCACHE": self.env["GOCACHE"]})
+
+        agent = Path("regrsa.sock").resolve()
+        self.addCleanup(self.serve(f"regrsa agent --socket {agent}", agent.exists))
+        Path("go.conf").write_text(f"keys = {self.tokens.keys}\nsocket = {agent}\n")
+        self.start_tls_server(f'env REGRSA_CONF=go.conf v2/tls_server "$M" web {self.tls_port}')
         self.assert_handshakes()
 
     def test_knot(self):
@@ -169,6 +202,8 @@ class Recipes(TokenCase):
             self.assertIn(line, output)
         self.assertNotIn("ERR", output)
         self.assertEqual(Path("signature").read_bytes(), self.openssl_signature(b"hello\n"))
+        self.assertIn("verify OK", output)
+        self.assertIn("CERTIFICATE REQUEST", Path("web.csr").read_text())
 
     @unittest.skipUnless(os.geteuid() == 0, "only root can run the client as another user")
     def test_a_client_that_can_read_neither_key_nor_vault_signs_over_ssh(self):

@@ -2,6 +2,7 @@
 #include "token.h"
 
 #include <dlfcn.h>
+#include <openssl/x509.h>
 
 #include <filesystem>
 
@@ -28,6 +29,42 @@ Output whole(CK_C_Sign function, CK_SESSION_HANDLE session, Bytes &input)
 }
 
 } // namespace
+
+Bytes subject_of(const Bytes &pem)
+{
+    const Bytes der = support::dearmour(pem);
+    const uint8_t *cursor = der.data();
+    const std::shared_ptr<X509> parsed(d2i_X509(nullptr, &cursor, static_cast<long>(der.size())),
+                                       X509_free);
+    size_t size = 0;
+    X509_NAME_get0_der(X509_get_subject_name(parsed.get()), &cursor, &size);
+    return {cursor, cursor + size};
+}
+
+std::vector<CK_ATTRIBUTE> attributes_of(Template &pairs)
+{
+    std::vector<CK_ATTRIBUTE> attributes;
+    for (auto &[type, value] : pairs)
+        attributes.push_back({type, value.data(), value.size()});
+    return attributes;
+}
+
+Template secret_key_template(CK_KEY_TYPE type, const Template &more)
+{
+    Template made{{CKA_CLASS, bytes_of(CKO_SECRET_KEY)}, {CKA_KEY_TYPE, bytes_of(type)}};
+    made.insert(made.end(), more.begin(), more.end());
+    return made;
+}
+
+Template public_key_template(const support::RsaKey &key, const Template &more)
+{
+    Template made{{CKA_CLASS, bytes_of(CKO_PUBLIC_KEY)},
+                  {CKA_KEY_TYPE, bytes_of(CKK_RSA)},
+                  {CKA_MODULUS, key.n.bytes()},
+                  {CKA_PUBLIC_EXPONENT, key.e.bytes()}};
+    made.insert(made.end(), more.begin(), more.end());
+    return made;
+}
 
 Specimens::Specimens()
     : pin(first_line(vault.passphrase_file)), web(support::seeded_key(2048)),
@@ -112,9 +149,7 @@ CK_SESSION_HANDLE Token::open_session() const
 
 Handles Token::find(Template wanted) const
 {
-    std::vector<CK_ATTRIBUTE> attributes;
-    for (auto &pair : wanted)
-        attributes.push_back({pair.first, pair.second.data(), pair.second.size()});
+    std::vector<CK_ATTRIBUTE> attributes = attributes_of(wanted);
     EXPECT_EQ(p11->C_FindObjectsInit(session, attributes.data(), attributes.size()), CKR_OK);
 
     Handles found;
@@ -152,6 +187,21 @@ Output Token::decrypt(CK_MECHANISM mechanism, Bytes input, const std::string &la
 {
     const CK_RV begun = p11->C_DecryptInit(session, &mechanism, find(CKO_PRIVATE_KEY, label));
     return begun == CKR_OK ? whole(p11->C_Decrypt, session, input) : Output{begun};
+}
+
+Output Token::encrypt(CK_MECHANISM mechanism, Bytes input, CK_OBJECT_HANDLE key) const
+{
+    const CK_RV begun = p11->C_EncryptInit(session, &mechanism, key);
+    return begun == CKR_OK ? whole(p11->C_Encrypt, session, input) : Output{begun};
+}
+
+CK_RV Token::verify(CK_MECHANISM mechanism, Bytes input, Bytes signature,
+                    CK_OBJECT_HANDLE key) const
+{
+    const CK_RV begun = p11->C_VerifyInit(session, &mechanism, key);
+    return begun == CKR_OK ? p11->C_Verify(session, input.data(), input.size(), signature.data(),
+                                           signature.size())
+                           : begun;
 }
 
 bool Token::signs(CK_SESSION_HANDLE in, CK_OBJECT_HANDLE key) const

@@ -20,6 +20,25 @@ template <class T> Bytes bytes_of(const T &value)
     return {start, start + sizeof(value)};
 }
 
+// Points into `pairs`.
+std::vector<CK_ATTRIBUTE> attributes_of(Template &pairs);
+
+inline CK_MECHANISM plain(CK_MECHANISM_TYPE type)
+{
+    return {type, nullptr, 0};
+}
+
+template <class Parameters> CK_MECHANISM with(CK_MECHANISM_TYPE type, const Parameters &parameters)
+{
+    return {type, const_cast<Parameters *>(&parameters), sizeof(parameters)};
+}
+
+Template secret_key_template(CK_KEY_TYPE type, const Template &more = {});
+Template public_key_template(const support::RsaKey &key, const Template &more = {});
+
+// Of a certificate in PEM.
+Bytes subject_of(const Bytes &pem);
+
 // Made once. "web" has 2048 bits and a chain, "bare" has 1025 bits and no certificate, "pss" is
 // restricted to SHA-384 and 40 bytes of salt.
 struct Specimens {
@@ -60,6 +79,8 @@ protected:
     // Each asks for the length first.
     Output sign(CK_MECHANISM mechanism, Bytes input, const std::string &label = "web") const;
     Output decrypt(CK_MECHANISM mechanism, Bytes input, const std::string &label = "web") const;
+    Output encrypt(CK_MECHANISM mechanism, Bytes input, CK_OBJECT_HANDLE key) const;
+    CK_RV verify(CK_MECHANISM mechanism, Bytes input, Bytes signature, CK_OBJECT_HANDLE key) const;
     // Whether "web" gives OpenSSL's raw signature.
     bool signs(CK_SESSION_HANDLE in, CK_OBJECT_HANDLE key) const;
     bool signs() const { return signs(session, find(CKO_PRIVATE_KEY, "web")); }

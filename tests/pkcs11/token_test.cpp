@@ -2,11 +2,12 @@
 // What the token says of itself, its login, and the objects that files give.
 #include "token.h"
 
+#include <openssl/asn1.h>
 #include <openssl/sha.h>
-#include <openssl/x509.h>
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <set>
 
 namespace pkcs11_test
 {
@@ -16,28 +17,54 @@ namespace
 using support::to_bytes;
 using support::to_text;
 
-Bytes subject_of(const Bytes &pem)
-{
-    const Bytes der = support::dearmour(pem);
-    const uint8_t *cursor = der.data();
-    const std::shared_ptr<X509> parsed(d2i_X509(nullptr, &cursor, static_cast<long>(der.size())),
-                                       X509_free);
-    size_t size = 0;
-    X509_NAME_get0_der(X509_get_subject_name(parsed.get()), &cursor, &size);
-    return {cursor, cursor + size};
-}
-
 TEST_F(Token, TheFunctionListHasNoGapAndTheRestRefuse)
 {
     for (auto *entry = reinterpret_cast<void **>(&p11->C_Initialize);
          entry < reinterpret_cast<void **>(p11 + 1); entry++)
         EXPECT_TRUE(*entry);
-    CK_BYTE byte = 0;
-    EXPECT_EQ(p11->C_GenerateRandom(session, &byte, 1), CKR_RANDOM_NO_RNG);
-    EXPECT_EQ(p11->C_SeedRandom(session, &byte, 1), CKR_RANDOM_NO_RNG);
-    EXPECT_EQ(p11->C_DestroyObject(session, find(CKO_PRIVATE_KEY, "web")),
-              CKR_TOKEN_WRITE_PROTECTED);
-    EXPECT_EQ(p11->C_VerifyInit(session, nullptr, 0), CKR_FUNCTION_NOT_SUPPORTED);
+    EXPECT_EQ(p11->C_SetPIN(session, nullptr, 0, nullptr, 0), CKR_TOKEN_WRITE_PROTECTED);
+    EXPECT_EQ(p11->C_VerifyRecoverInit(session, nullptr, 0), CKR_FUNCTION_NOT_SUPPORTED);
+    EXPECT_EQ(p11->C_VerifyRecoverInit(session + 1, nullptr, 0), CKR_SESSION_HANDLE_INVALID);
+}
+
+TEST_F(Token, GivesRandomBytes)
+{
+    Bytes first(1000), second(1000);
+    EXPECT_EQ(p11->C_GenerateRandom(session, first.data(), first.size()), CKR_OK);
+    EXPECT_EQ(p11->C_GenerateRandom(session, second.data(), second.size()), CKR_OK);
+    EXPECT_NE(Bytes(first.end() - 16, first.end()), Bytes(second.end() - 16, second.end()));
+}
+
+TEST_F(Token, TheSlotIsEmptyUntilThereIsAVaultOrAKey)
+{
+    const support::TempDirectory empty;
+    const auto is_listed = [&] {
+        CK_ULONG count = 9;
+        return p11->C_GetSlotList(CK_TRUE, nullptr, &count) == CKR_OK && count == 1;
+    };
+    const auto flags = [&] {
+        CK_SLOT_INFO info{};
+        EXPECT_EQ(p11->C_GetSlotInfo(0, &info), CKR_OK);
+        return info.flags;
+    };
+    EXPECT_EQ(flags(), CKF_TOKEN_PRESENT);
+    setenv("REGRSA_KEYS", empty.path().c_str(), 1);
+    restart();
+    EXPECT_TRUE(is_listed()) << "with a vault";
+
+    setenv("REGRSA_VAULT", empty.path("vault").c_str(), 1);
+    p11->C_Finalize(nullptr);
+    p11->C_Initialize(nullptr);
+    CK_TOKEN_INFO info;
+    EXPECT_FALSE(is_listed());
+    EXPECT_EQ(flags(), CKF_REMOVABLE_DEVICE);
+    EXPECT_EQ(p11->C_GetTokenInfo(0, &info), CKR_TOKEN_NOT_PRESENT);
+    EXPECT_EQ(p11->C_OpenSession(0, CKF_SERIAL_SESSION, nullptr, nullptr, &session),
+              CKR_TOKEN_NOT_PRESENT);
+
+    std::filesystem::copy(keys.path("web.key"), empty.path("web.key"));
+    EXPECT_TRUE(is_listed());
+    EXPECT_EQ(flags(), CKF_REMOVABLE_DEVICE | CKF_TOKEN_PRESENT);
 }
 
 TEST_F(Token, IsPaddedWithBlanksAndWriteProtected)
@@ -49,7 +76,8 @@ TEST_F(Token, IsPaddedWithBlanksAndWriteProtected)
     ASSERT_EQ(p11->C_GetSlotList(CK_TRUE, &slot, &count), CKR_OK);
     ASSERT_EQ(p11->C_GetTokenInfo(slot, &info), CKR_OK);
     EXPECT_EQ(to_text(bytes_of(info.label)), "regrsa" + std::string(26, ' '));
-    EXPECT_EQ(info.flags, CKF_TOKEN_INITIALIZED | CKF_USER_PIN_INITIALIZED | CKF_WRITE_PROTECTED);
+    EXPECT_EQ(info.flags,
+              CKF_RNG | CKF_TOKEN_INITIALIZED | CKF_USER_PIN_INITIALIZED | CKF_WRITE_PROTECTED);
     EXPECT_EQ(p11->C_GetTokenInfo(slot + 1, &info), CKR_SLOT_ID_INVALID);
     EXPECT_EQ(p11->C_GetTokenInfo(slot, nullptr), CKR_ARGUMENTS_BAD);
 }
@@ -73,13 +101,24 @@ TEST_F(Token, SessionsMayAskToWriteAndAreGoneOnceClosed)
     EXPECT_EQ(p11->C_GetSessionInfo(session, &info), CKR_SESSION_HANDLE_INVALID);
 }
 
+TEST_F(Token, HoldsManySessions)
+{
+    std::set<CK_SESSION_HANDLE> opened{session};
+    const size_t count = support::count(1000, 100000);
+    for (size_t i = 0; i < count; i++)
+        session = *opened.insert(opened.end(), open_session());
+    EXPECT_EQ(opened.size(), count + 1);
+    EXPECT_TRUE(signs());
+}
+
 TEST_F(Token, WithAPassphraseFileAnyPinWillDo)
 {
+    const CK_OBJECT_HANDLE key = find(CKO_PRIVATE_KEY, "web");
     EXPECT_TRUE(signs());
     for (const char *pin : {"", "anything", "anything"})
         EXPECT_EQ(log_in(pin), CKR_OK);
     EXPECT_EQ(p11->C_Logout(session), CKR_OK);
-    EXPECT_TRUE(signs());
+    EXPECT_TRUE(signs(session, key));
 }
 
 TEST_F(Token, OtherwiseThePinIsThePassphrase)
@@ -109,7 +148,8 @@ TEST_F(Token, OtherwiseThePinIsThePassphrase)
     EXPECT_EQ(p11->C_SignInit(session, &mechanism, key), CKR_USER_NOT_LOGGED_IN);
     EXPECT_EQ(log_in("wrong"), CKR_PIN_INCORRECT);
     ASSERT_EQ(log_in(), CKR_OK);
-    EXPECT_TRUE(signs(session, key));
+    EXPECT_EQ(p11->C_SignInit(session, &mechanism, key), CKR_KEY_HANDLE_INVALID);
+    EXPECT_TRUE(signs());
 }
 
 TEST_F(Token, ClosingTheLastSessionLogsOut)
@@ -140,7 +180,9 @@ TEST_F(Token, ObjectsHaveTheAttributesThatClientsRead)
     for (const CK_OBJECT_HANDLE object : {key, public_key, certificate}) {
         expect(object, {CKA_ID}, id);
         expect(object, {CKA_TOKEN}, {CK_TRUE});
-        expect(object, {CKA_PRIVATE, CKA_MODIFIABLE}, {CK_FALSE});
+        expect(object, {CKA_PRIVATE}, {object == key});
+        expect(object, {CKA_MODIFIABLE}, {CK_FALSE});
+        expect(object, {CKA_PUBLIC_KEY_INFO}, attribute(key, CKA_PUBLIC_KEY_INFO).bytes);
     }
     for (const CK_OBJECT_HANDLE object : {key, public_key}) {
         expect(object, {CKA_KEY_TYPE}, bytes_of(CKK_RSA));
@@ -150,23 +192,31 @@ TEST_F(Token, ObjectsHaveTheAttributesThatClientsRead)
         expect(object, {CKA_LOCAL, CKA_DERIVE}, {CK_FALSE});
         EXPECT_EQ(attribute(object, CKA_PUBLIC_KEY_INFO).bytes.size(), 294U);
     }
-    expect(key, {CKA_SIGN, CKA_DECRYPT, CKA_SENSITIVE}, {CK_TRUE});
+    expect(key, {CKA_SIGN, CKA_DECRYPT, CKA_UNWRAP, CKA_SENSITIVE}, {CK_TRUE});
     expect(key,
-           {CKA_EXTRACTABLE, CKA_NEVER_EXTRACTABLE, CKA_ALWAYS_SENSITIVE, CKA_UNWRAP,
-            CKA_ALWAYS_AUTHENTICATE},
+           {CKA_EXTRACTABLE, CKA_NEVER_EXTRACTABLE, CKA_ALWAYS_SENSITIVE, CKA_ALWAYS_AUTHENTICATE},
            {CK_FALSE});
-    expect(public_key, {CKA_ENCRYPT, CKA_VERIFY, CKA_WRAP}, {CK_FALSE});
+    expect(public_key, {CKA_ENCRYPT, CKA_VERIFY, CKA_WRAP}, {CK_TRUE});
     expect(certificate, {CKA_CERTIFICATE_TYPE}, bytes_of(CKC_X_509));
+    expect(certificate, {CKA_CERTIFICATE_CATEGORY}, bytes_of(1UL));
+    expect(certificate, {CKA_JAVA_MIDP_SECURITY_DOMAIN}, bytes_of(0UL));
+    expect(certificate, {CKA_URL, CKA_HASH_OF_SUBJECT_PUBLIC_KEY, CKA_HASH_OF_ISSUER_PUBLIC_KEY},
+           {});
+    const Bytes der = support::dearmour(specimens().leaf);
+    const uint8_t *hash = SHA1(der.data(), der.size(), id.data());
+    expect(certificate, {CKA_CHECK_VALUE}, Bytes(hash, hash + 3));
     expect(certificate, {CKA_TRUSTED}, {CK_FALSE});
-    expect(certificate, {CKA_VALUE}, support::dearmour(specimens().leaf));
+    expect(certificate, {CKA_VALUE}, der);
     expect(certificate, {CKA_SUBJECT}, subject_of(specimens().leaf));
     expect(certificate, {CKA_ISSUER}, subject_of(specimens().issuer));
     EXPECT_EQ(attribute(certificate, CKA_SERIAL_NUMBER).bytes.at(0), V_ASN1_INTEGER);
 
     const CK_MECHANISM_TYPE allowed[] = {CKM_SHA384_RSA_PKCS_PSS, CKM_RSA_PKCS_PSS};
     expect(find(CKO_PRIVATE_KEY, "pss"), {CKA_ALLOWED_MECHANISMS}, bytes_of(allowed));
-    expect(find(CKO_PRIVATE_KEY, "pss"), {CKA_DECRYPT}, {CK_FALSE});
-    for (const CK_OBJECT_HANDLE wrong : {0UL, certificate + 2, 100000UL, ~0UL})
+    expect(find(CKO_PUBLIC_KEY, "pss"), {CKA_ALLOWED_MECHANISMS}, bytes_of(allowed));
+    expect(find(CKO_PRIVATE_KEY, "pss"), {CKA_DECRYPT, CKA_UNWRAP}, {CK_FALSE});
+    expect(find(CKO_PUBLIC_KEY, "pss"), {CKA_ENCRYPT, CKA_WRAP}, {CK_FALSE});
+    for (const CK_OBJECT_HANDLE wrong : {0UL, certificate + 2, 1UL << 40, ~0UL})
         EXPECT_EQ(attribute(wrong, CKA_CLASS).result, CKR_OBJECT_HANDLE_INVALID);
 }
 
@@ -190,69 +240,20 @@ TEST_F(Token, FillsATemplateDespiteUnknownSecretAndShortEntries)
 TEST_F(Token, SearchesMatchAnyAttributes)
 {
     const CK_OBJECT_HANDLE key = find(CKO_PRIVATE_KEY, "web");
-    EXPECT_EQ(find({}).size(), 7U);
+    EXPECT_EQ(find({}).size(), 8U);
     EXPECT_EQ(find({{CKA_ID, attribute(key, CKA_ID).bytes}}).size(), 3U);
     EXPECT_EQ(find({{CKA_MODULUS_BITS, bytes_of(2048UL)}, {CKA_SIGN, {CK_TRUE}}}), Handles{key});
     for (const Template &nothing :
          {Template{{CKA_CLASS, bytes_of(CKO_VENDOR_DEFINED | 0x4e534353UL)}},
-          Template{{CKA_PRIME_1, specimens().web.p.bytes(128)}}, Template{{CKA_LABEL, {}}},
+          Template{{CKA_PRIME_1, specimens().web.p.bytes(128)}},
           Template{{CKA_LABEL, {'w', 'e', 'b', 0}}}, Template{{CKA_LABEL, to_bytes("./web")}},
-          Template{{CKA_LABEL, Bytes(300, 'a')}}})
+          Template{{CKA_ID, {1}}}, Template{{CKA_ID, Bytes(20)}},
+          Template{{CKA_ID, Bytes(400, 'a')}}, Template{{CKA_LABEL, Bytes(300, 'a')}}})
         EXPECT_EQ(find(nothing), Handles{});
 
     EXPECT_EQ(p11->C_FindObjectsFinal(session), CKR_OPERATION_NOT_INITIALIZED);
     EXPECT_EQ(p11->C_FindObjectsInit(session, nullptr, 0), CKR_OK);
     EXPECT_EQ(p11->C_FindObjectsInit(session, nullptr, 0), CKR_OPERATION_ACTIVE);
-}
-
-TEST_F(Token, OnlyASearchBySubjectFindsAnIssuerAndFindsItOnce)
-{
-    std::filesystem::copy(keys.path("web.key"), keys.path("again.key"));
-    std::filesystem::copy(keys.path("web.crt"), keys.path("again.crt"));
-    restart();
-    EXPECT_EQ(find({{CKA_CLASS, bytes_of(CKO_CERTIFICATE)}}).size(), 2U);
-
-    const Handles found = find({{CKA_SUBJECT, subject_of(specimens().issuer)}});
-    ASSERT_EQ(found.size(), 1U);
-    EXPECT_EQ(attribute(found[0], CKA_VALUE).bytes, support::dearmour(specimens().issuer));
-    EXPECT_EQ(attribute(found[0], CKA_LABEL), Output{});
-    EXPECT_EQ(attribute(found[0], CKA_ID), Output{});
-}
-
-TEST_F(Token, TakesCertificatesAsPeopleSaveThem)
-{
-    const std::string leaf = to_text(specimens().leaf);
-    const Bytes der = support::dearmour(specimens().leaf);
-    const auto certificate = [&] {
-        restart();
-        return attribute(find(CKO_CERTIFICATE, "web"), CKA_VALUE).bytes;
-    };
-    for (const std::string &text :
-         {to_text(der), to_text(specimens().issuer) + leaf, support::replaced(leaf, "\n", "\r\n"),
-          "\xEF\xBB\xBF" + leaf, "subject=web\n  " + support::replaced(leaf, "\n", "\n  ")}) {
-        support::write_file(keys.path("web.crt"), to_bytes(text));
-        EXPECT_EQ(certificate(), der) << text;
-    }
-
-    std::filesystem::remove(keys.path("web.crt"));
-    support::write_file(keys.path("web.key"),
-                        to_bytes(leaf + to_text(support::read_file(keys.path("web.key")))));
-    EXPECT_EQ(certificate(), der) << "in the key's own file";
-}
-
-TEST_F(Token, ABadCertificateHidesOnlyItself)
-{
-    const std::string leaf = to_text(specimens().leaf);
-    std::string too_many;
-    for (int i = 0; i < 33; i++)
-        too_many += leaf;
-    for (const std::string &text : {std::string(), std::string("0 text"), leaf.substr(0, 300),
-                                    to_text(specimens().issuer), too_many}) {
-        support::write_file(keys.path("web.crt"), to_bytes(text));
-        restart();
-        EXPECT_EQ(find({}).size(), 6U) << text;
-        EXPECT_TRUE(signs());
-    }
 }
 
 TEST_F(Token, ABadFileHidesNoOtherKeyAndNothingIsPrinted)
@@ -272,7 +273,7 @@ TEST_F(Token, ABadFileHidesNoOtherKeyAndNothingIsPrinted)
     testing::internal::CaptureStderr();
     errno = EDOM;
     restart();
-    EXPECT_EQ(find({}).size(), 7U);
+    EXPECT_EQ(find({}).size(), 8U);
     EXPECT_EQ(errno, EDOM);
     EXPECT_TRUE(signs());
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
@@ -292,6 +293,7 @@ TEST_F(Token, ShowsItsPublicObjectsWhateverIsWrongWithTheVault)
         EXPECT_EQ(sign({CKM_RSA_PKCS, nullptr, 0}, {1}).result, CKR_DEVICE_ERROR);
     }
     setenv("REGRSA_KEYS", "/absent", 1);
+    setenv("REGRSA_VAULT", specimens().vault.path.c_str(), 1);
     restart();
     EXPECT_EQ(find({}), Handles{});
     EXPECT_FALSE(find(CKO_PUBLIC_KEY, "web"));
