@@ -28,7 +28,9 @@ struct rr_command {
     const char *operand;     /* the name of its operand, or NULL if it takes none */
     bool operand_is_optional;
     bool operand_repeats;
-    bool handles_secrets; /* libcrypto must wipe all that it frees */
+    bool operand_is_key;    /* so it may be a key's name, as --key always may */
+    bool key_may_be_public; /* --key also takes a public key or a certificate */
+    bool handles_secrets;   /* libcrypto must wipe all that it frees */
     enum {
         RR_VAULT_UNUSED,
         RR_VAULT_OPENED,      /* it takes the vault's passphrase */

@@ -5,12 +5,27 @@
 #include "freed_memory.h"
 #include "help.h"
 #include "interruption.h"
+#include "key_names.h"
 #include "secrecy.h"
 #include "settings.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+/*
+ * The next file or socket to be opened would take a closed one's number, and with it the input or
+ * the output. Unlike /dev/null, this placeholder fails every read and write.
+ */
+static bool reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) != fd)
+            return false;
+    return true;
+}
 
 static bool opens_vault(const struct rr_call *call)
 {
@@ -33,9 +48,13 @@ static enum rr_exit run(struct rr_call *call)
         return RR_EXIT_FAILURE;
 
     enum rr_exit status = RR_EXIT_USAGE;
-    if (rr_apply_settings(call))
+    regrsa_directory *names = NULL;
+    if (rr_apply_settings(call)) {
+        rr_resolve_key_names(call, &names);
         status = opens_vault(call) && !rr_may_open_vault(call) ? RR_EXIT_FAILURE
                                                                : call->command->run(call);
+    }
+    regrsa_directory_close(names);
     regrsa_config_free(call->config);
     return status;
 }
@@ -50,7 +69,7 @@ int main(int argc, char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 
-    if (!call.operands)
+    if (!call.operands || !reserve_standard_descriptors())
         status = rr_exit_status(rr_refuse_errno("cannot start"));
     else if (!rr_parse_arguments(&call, argc, argv))
         status = RR_EXIT_USAGE;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 foreach(name operations verify rewrap inventory bad_input files terminal signals leftovers manuals
-             backend_choice page_cache)
+             backend_choice page_cache bundles key_names closed_descriptors)
   regrsa_add_python_test(${name} test_${name}.py)
 endforeach()
 

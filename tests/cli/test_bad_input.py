@@ -71,7 +71,9 @@ class BadInput(CommandCase):
         self.refuse('"absent": No such file', *SIGN, "absent")
         self.refuse("Is a directory", *SIGN, ".")
         self.refuse('"absent": No such file', "sign", "-k", "absent")
-        self.refuse('"absent": No such file', *SIGN, "--vault", "absent", hint="regrsa init")
+        for command in (SIGN, ["export", "key.sealed"]):
+            done = self.refuse('"absent": No such file', *command, "--vault=absent", hint="restore")
+            self.assertNotIn("regrsa init", done.stderr)
         self.refuse("not a vault", *SIGN, "--vault", "key.sealed")
         self.refuse("sealed", "sign", "-k", "key.pem", hint="regrsa import")
         self.refuse("1 MiB", "sign", "-k", "/dev/zero")

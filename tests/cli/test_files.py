@@ -205,7 +205,7 @@ class Files(CommandCase):
         seen, calls = Counter(), []
         for name, rest in re.findall(r"^(\w+)\((.*)", trace, re.MULTILINE)[1:]:
             seen[name] += 1
-            if calls or "O_CREAT" in rest or count(False, True):
+            if calls or "O_TMPFILE" in rest or count(False, True):
                 calls.append((name, seen[name]))
         return calls
 
@@ -213,7 +213,7 @@ class Files(CommandCase):
         """Runs passwd once with the fault at each call."""
         original, outcomes = self.vault.path.read_bytes(), Counter()
         for name, occurrence in calls:
-            injection = ["-o", "/dev/null", "-e", f"inject={name}:{fault}:when={occurrence}"]
+            injection = ["-o", "trace", "-e", f"inject={name}:{fault}:when={occurrence}"]
             status = self.attempt(*PASSWD, under=["strace", *injection]).returncode
             outcomes.update([(status, *self.passphrases_that_open())])
             self.vault.path.write_bytes(original)
@@ -229,10 +229,41 @@ class Files(CommandCase):
 
     @needs_strace
     def test_passwd_with_no_space_at_each_system_call(self):
-        writing = re.compile("write|fsync|fchmod|rename")
+        writing = re.compile("write|fsync|fchmod|link|rename")
         calls = [call for call in self.system_calls_of_passwd() if writing.match(call[0])]
         self.assertEqual(self.outcomes_of_passwd(calls, "error=ENOSPC"), {(1, "old"), (0, "new")})
         self.assertEqual(list(Path().glob(".*")), [])
+
+    @needs_strace
+    def test_a_killed_export_leaves_the_clear_key_under_no_other_name(self):
+        export = ["export", "key.sealed", "--unencrypted", "-fo", "out/key"]
+        os.mkdir("out")
+        left = set()
+        for old in (None, b"old"):
+            for call in ("write", "fsync", "linkat", "fsync:when=2", "/^rename"):
+                Path("out/key").unlink(missing_ok=True)
+                if old:
+                    self.write("out/key", old)
+                injection = ["-o", "trace", "-e", f"inject={call}:signal=KILL"]
+                self.attempt(*export, under=["strace", *injection])
+                left |= {(path.name, path.read_bytes()) for path in Path("out").iterdir()}
+        self.assertEqual(left, {("key", b"old"), ("key", Path("key.pem").read_bytes())})
+
+    @needs_mounts
+    def test_files_are_written_without_proc(self):
+        under = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none /proc && "$@"', "sh"]
+        for _ in ("new", "replaced"):
+            self.succeed("pubkey", "key.sealed", "-fo", "out", under=under)
+            self.assertEqual(Path("out").read_bytes(), Path("key.pub").read_bytes())
+        self.assertEqual(list(Path().glob(".*")), [])
+
+    def test_a_replaced_file_keeps_its_extended_attributes(self):
+        try:
+            os.setxattr("block", "user.origin", b"the CA")
+        except OSError as error:
+            self.skipTest(f"needs extended attributes: {error}")
+        self.succeed(*SIGN, "-fo", "block")
+        self.assertEqual(os.getxattr("block", "user.origin"), b"the CA")
 
     @needs_mounts
     def test_a_file_that_is_a_mount_point_is_named(self):

@@ -2,11 +2,13 @@
 """verify accepts exactly the signatures that were made, whatever form the public key has."""
 
 import hashlib
+import itertools
 import json
+import re
 import unittest
 from pathlib import Path
 
-from command_case import CommandCase, as_people_save_it, clear_key
+from command_case import CommandCase, armour, as_people_save_it, clear_key
 from support import run
 
 MESSAGE = b"a message\n"
@@ -115,6 +117,57 @@ class Verify(CommandCase):
         self.assertEqual(json.loads(self.succeed(*command, stdin=MESSAGE).stdout), facts)
         done = self.attempt(*command)
         self.assertEqual((done.returncode, json.loads(done.stdout)), (1, facts | {"valid": False}))
+
+    def issue(self, name, issuer):
+        """Makes NAME.crt for NAME.pem."""
+        request = ["req", "-x509", "-key", f"{name}.pem", "-subj", f"/CN={name}"]
+        signer = ["-CA", f"{issuer}.crt", "-CAkey", f"{issuer}.pem"] * (issuer != name)
+        return Path(self.write(f"{name}.crt", run("openssl", *request, *signer))).read_bytes()
+
+    def test_a_chain_in_any_order_stands_for_its_leaf(self):
+        self.write("root.pem", run("openssl", "genpkey", "-algorithm", "ED25519"))
+        self.write("ca.pem", clear_key(1024))
+        chain = [self.issue("root", "root"), self.issue("ca", "root"), self.issue("key", "ca")]
+        self.write("by issuer", run("openssl", "dgst", "-sign", "ca.pem", "message"))
+        self.sign()
+        ders = [run("openssl", "x509", "-outform", "DER", stdin=pem) for pem in chain]
+        for order in (*itertools.permutations(chain), ders):
+            self.assert_valid("message", key=self.write("chain", b"".join(order)))
+            self.refuse("not valid", "verify", "-k", "chain", "-s", "by issuer", "message")
+        self.write("chain", chain[1] + armour("CERTIFICATE", ders[2][:-9]))
+        self.refuse("damaged", "verify", "-k", "chain", "-s", "by issuer", "message")
+
+    def test_several_keys_are_refused_and_commented_out_ones_do_not_count(self):
+        self.sign()
+        self.succeed("import", self.write("old.pem", clear_key(1024)), "-o", "old.sealed")
+        forms = {
+            name: [
+                Path(f"{name}.sealed").read_bytes(),
+                self.succeed("pubkey", f"{name}.sealed").stdout,
+                self.succeed("pubkey", f"{name}.sealed", "--format=ssh").stdout,
+                self.issue(name, name),
+            ]
+            for name in ("old", "key")
+        }
+        for old, new in zip(forms["old"], forms["key"], strict=True):
+            self.refuse("several", "verify", "-k", self.write("k", old + new), "-s", "sig")
+            for retired in (b"#" + old, re.sub(rb"(?m)^(?=.)", b"  # ", old)):
+                self.assert_valid("message", key=self.write("k", retired + new))
+        self.write("k", forms["old"][1] + forms["key"][3])
+        self.refuse("several", "verify", "-k", "k", "-s", "sig")
+        self.assert_valid("message", key=self.write("k", b"".join(forms["key"][1:])))
+
+    def test_weak_keys(self):
+        for bits, status, said in ((1023, 1, "1023 bits; the least is 1024"), (1024, 0, "weak")):
+            self.write("weak.pub", run("openssl", "pkey", "-pubout", stdin=clear_key(bits)))
+            self.write("weak.pem", clear_key(bits))
+            self.write("sig", run("openssl", "dgst", "-sign", "weak.pem", "message"))
+            done = self.attempt("verify", "-k", "weak.pub", "-s", "sig", "message")
+            self.assertEqual(done.returncode, status)
+            self.assertIn(said, done.stderr)
+        der = run("openssl", "pkey", "-pubout", "-outform", "DER", stdin=clear_key())
+        self.write("one", der[:-3] + b"\0\0\1")
+        self.refuse("exponent is 1", "verify", "-k", "one", "-s", "sig")
 
     def test_files_that_hold_no_rsa_public_key(self):
         ed25519 = run("openssl", "genpkey", "-algorithm", "ED25519")

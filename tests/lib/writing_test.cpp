@@ -71,6 +71,7 @@ TEST_F(Writing, KeepsLinksAndSpecialFiles)
 TEST_F(Writing, NeverReplacesWhereRenameCannotPromiseIt)
 {
     EXPECT_EQ(in_child([&] {
+                  fail_system_call(SYS_access, ENOENT); // no /proc, so the draft has a name
                   fail_system_call(SYS_renameat2, EINVAL);
                   return write(path, "a", 0) == REGRSA_OK &&
                          write(path, "b", 0) == REGRSA_ERR_EXISTS;

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from deployment import run
-from fixture import CLIENT, MODULE, OPENSSL, DeploymentTest, with_conf
+from fixture import CLIENT, MODULE, OPENSSL, DeploymentTest, attempt, with_conf
 from load import TLS_1_2_KEY_EXCHANGE, TLS_1_2_PKCS1, TLS_1_2_PSS, TLS_1_3, Load, plain_environment
 from servers import CIPHERS, free_port, is_listening, wait_until
 
@@ -51,6 +51,20 @@ class Commands(DeploymentTest):
             self.openssl(words.replace("KEY", "localhost.sealed")),
             self.plain_openssl(words.replace("KEY", "localhost.pem")),
         )
+
+    def test_decapsulation_refuses_ciphertexts_whose_secret_is_known(self):
+        if "-decap" not in attempt(OPENSSL, "pkeyutl", "-help")[1]:
+            self.skipTest("needs the command of OpenSSL 3.5 or later")
+        n = int(self.plain_openssl("rsa -noout -modulus -in", self.key.pem).split(b"=")[1], 16)
+        words = "pkeyutl -decap -kemop RSASVE -in wrapped -secret secret -inkey"
+        for value in (0, 1, 2, n - 2, n - 1, n):
+            Path("wrapped").write_bytes(value.to_bytes((n.bit_length() + 7) // 8, "big"))
+            command = [OPENSSL, *words.split(), self.key.sealed]
+            if 1 < value < n - 1:
+                run(*command, env=self.configured)
+                self.assertEqual(pow(int.from_bytes(Path("secret").read_bytes()), 65537, n), value)
+            else:
+                self.assert_fails("out of range", *command, env=self.configured)
 
     def test_deterministic_output_is_that_of_the_pem_key(self):
         for words in (

@@ -90,16 +90,12 @@ static enum rr_exit run(const struct rr_call *call)
 const struct rr_command rr_command_decrypt = {
     .name = "decrypt",
     .summary = "decrypt one ciphertext",
-    .usage = "-k SEALED [OPTION]... [FILE]",
     .description = "Decrypt the binary ciphertext in FILE, or on standard input.\n\n"
                    "With pkcs1, a bad ciphertext is no error: it gives a pseudorandom message\n"
                    "(implicit rejection), as in OpenSSL 3.2 and later. OpenSSL's default hash for\n"
                    "OAEP is SHA-1; decrypt what it made by default with --hash sha1.\n",
     .example = "regrsa decrypt -k server.key -o secret secret.enc",
-    .operand = "FILE",
-    .operand_is_optional = true,
-    .handles_secrets = true,
-    .vault_use = RR_VAULT_FOR_BACKEND,
+    RR_APPLIES_KEY_TO_FILE,
     .options =
         (const struct rr_option[]){
             RR_OPTION_KEY,

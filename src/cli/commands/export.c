@@ -23,6 +23,7 @@ static enum rr_exit run(const struct rr_call *call)
     if (unencrypted && !rr_may_use_key_file(call))
         return RR_EXIT_FAILURE;
     bool done = rr_named_key_read(&key, call->operand) && rr_output_check(call, key.path) &&
+                rr_require_vault_file(call->config) &&
                 rr_check(regrsa_export(call->config, pem, sizeof pem, &size, key.file.data,
                                        key.file.size, unencrypted ? REGRSA_EXPORT_UNENCRYPTED : 0),
                          "cannot export \"%s\"", key.path) &&
@@ -46,6 +47,7 @@ const struct rr_command rr_command_export = {
                    "but neither the module nor a particular CPU.\n",
     .example = "regrsa export server.key -o server.pem",
     .operand = "SEALED",
+    .operand_is_key = true,
     .handles_secrets = true,
     .vault_use = RR_VAULT_OPENED,
     .options =

@@ -2,9 +2,15 @@
 #include "cli/arguments.h"
 #include "cli/freed_memory.h"
 #include "cli/io/input.h"
+#include "cli/io/inspect.h"
 #include "cli/io/output.h"
 #include "cli/io/report.h"
 #include "cli/io/sealing.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define CERTIFICATE "CERTIFICATE-----"
 
 static void warn_of_original(const char *path, bool was_replaced)
 {
@@ -19,24 +25,54 @@ static void warn_of_original(const char *path, bool was_replaced)
                 path);
 }
 
-static enum rr_exit run(const struct rr_call *call)
+/* Whether the output has a clear key among other things to keep, or is the input itself. */
+static bool is_bundle(const char *output, bool is_input)
 {
-    const char *path = call->operand;
-    bool in_place = rr_is_read_from(path, rr_option(call, "output"));
+    struct rr_inspection found;
+    struct stat file;
+
+    return !rr_is_standard_output(output) && stat(output, &file) == 0 && S_ISREG(file.st_mode) &&
+           (is_input ||
+            (rr_inspect_file(&found, output) && found.has_clear_key && found.has_certificate));
+}
+
+static bool import(const struct rr_call *call, const struct rr_bundle *bundle)
+{
     uint8_t sealed[REGRSA_MAX_ENCODED_SIZE];
     struct rr_contents file;
     size_t size = 0;
 
-    if (!rr_reserve_input(call, path))
-        return RR_EXIT_USAGE;
-    if (!rr_may_use_key_file(call) || !rr_output_check(call, NULL) ||
-        !rr_read_contents(&file, path, REGRSA_MAX_FILE_SIZE))
-        return RR_EXIT_FAILURE;
+    if (!rr_read_contents(&file, call->operand, REGRSA_MAX_FILE_SIZE))
+        return false;
     regrsa_status status =
         regrsa_import(call->config, sealed, sizeof sealed, &size, file.data, file.size);
+    const bool drops_certificates =
+        !bundle && memmem(file.data, file.size, CERTIFICATE, strlen(CERTIFICATE));
     rr_contents_free(&file);
 
-    if (!rr_check(status, "cannot import \"%s\"", path) || !rr_save_sealed_key(call, sealed, size))
+    if (!rr_check(status, "cannot import \"%s\"", call->operand) ||
+        !rr_save_sealed_key_in(call, bundle, sealed, size))
+        return false;
+    if (drops_certificates)
+        rr_note("the original's certificates were not copied; keep them before you destroy it");
+    return true;
+}
+
+static enum rr_exit run(const struct rr_call *call)
+{
+    const char *path = call->operand, *output = rr_option(call, "output");
+    const bool in_place = rr_is_read_from(path, output);
+    struct rr_bundle bundle = {0};
+
+    if (!rr_reserve_input(call, path))
+        return RR_EXIT_USAGE;
+    if (!rr_may_use_key_file(call) || !rr_output_check(call, NULL))
+        return RR_EXIT_FAILURE;
+    const bool done = is_bundle(output, in_place)
+                          ? rr_bundle_read(&bundle, output) && import(call, &bundle)
+                          : import(call, NULL);
+    rr_bundle_free(&bundle);
+    if (!done)
         return RR_EXIT_FAILURE;
     warn_of_original(path, in_place);
     rr_warn_of_freed_key();
@@ -51,7 +87,9 @@ const struct rr_command rr_command_import = {
         "Seal the RSA or RSA-PSS private key in KEYFILE (- for standard input), of 1024\n"
         "to 4096 bits. The file may be PKCS#1, PKCS#8, PKCS#12 or OpenSSH; PEM or DER;\n"
         "clear or encrypted. The key is checked, and tried once it is sealed. KEYFILE\n"
-        "stays where it is. Needs the vault's passphrase.\n",
+        "stays where it is. Needs the vault's passphrase.\n\n"
+        "With --force, SEALED may be KEYFILE itself. Only the key in it is then replaced,\n"
+        "and its certificates and comments stay.\n",
     .example = "regrsa import server.pem -o server.key",
     .operand = "KEYFILE",
     .handles_secrets = true,

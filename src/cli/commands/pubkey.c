@@ -33,6 +33,7 @@ const struct rr_command rr_command_pubkey = {
     .description = "Print the public half of a sealed key. Needs no vault and no passphrase.\n",
     .example = "regrsa pubkey server.key -o server.pub",
     .operand = "SEALED",
+    .operand_is_key = true,
     .options =
         (const struct rr_option[]){
             {.name = "format",

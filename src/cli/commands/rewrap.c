@@ -55,7 +55,7 @@ const struct rr_command rr_command_rewrap = {
     .summary = "move sealed keys to another vault",
     .usage = "--to VAULT [OPTION]... [PATH]...",
     .description =
-        "Move the sealed keys in each PATH, a file or a directory, from the vault in use\n"
+        "Move the sealed keys in each PATH, a key or a directory, from the vault in use\n"
         "to VAULT. The default PATH is the key directory. Each file keeps its owner, its\n"
         "mode and whatever else it holds. Needs both vaults' passphrases.\n\n"
         "A file that cannot be moved is named with the reason, and the command fails.\n"
@@ -66,6 +66,7 @@ const struct rr_command rr_command_rewrap = {
     .operand = "PATH",
     .operand_is_optional = true,
     .operand_repeats = true,
+    .operand_is_key = true,
     .handles_secrets = true,
     .vault_use = RR_VAULT_OPENED,
     .options =

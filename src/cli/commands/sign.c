@@ -43,15 +43,11 @@ static enum rr_exit run(const struct rr_call *call)
 const struct rr_command rr_command_sign = {
     .name = "sign",
     .summary = "sign a file",
-    .usage = "-k SEALED [OPTION]... [FILE]",
     .description = "Hash FILE, or standard input, which may be of any size, and write the\n"
                    "signature in binary. An RSA-PSS key's own parameters replace the defaults.\n",
     .example = "regrsa sign -k release.key -o app.sig app.tar\n"
                "  regrsa verify -k release.pub -s app.sig app.tar",
-    .operand = "FILE",
-    .operand_is_optional = true,
-    .handles_secrets = true,
-    .vault_use = RR_VAULT_FOR_BACKEND,
+    RR_APPLIES_KEY_TO_FILE,
     .options =
         (const struct rr_option[]){
             RR_OPTION_KEY,

@@ -5,6 +5,7 @@
 #include "cli/io/json.h"
 #include "cli/io/public_key.h"
 #include "cli/io/report.h"
+#include "cli/rsa/new_key.h"
 #include "cli/rsa/scheme.h"
 
 #include <openssl/core_names.h>
@@ -119,6 +120,8 @@ static bool report(const struct rr_call *call, const struct verification *job)
     } else if (valid) {
         printf("the signature is valid (%s padding, %s)\n", padding, hash);
     }
+    if (valid)
+        rr_warn_if_rsa_is_weak((unsigned int)EVP_PKEY_get_bits(job->key));
     if (!has_right_length)
         return rr_refuse("give one signature by this key, in binary rather than base64 or hex",
                          "the signature is not valid: it does not have the key's %d bytes", size);
@@ -163,18 +166,21 @@ const struct rr_command rr_command_verify = {
     .name = "verify",
     .summary = "check a signature",
     .usage = "-k KEY -s SIGNATURE [OPTION]... [FILE]",
-    .description = "Check a binary signature of FILE, or of standard input. The exit status is 0\n"
-                   "only if it is valid. Needs no vault and no passphrase. Of a certificate only\n"
-                   "the key is used: its dates, purposes and issuer are not checked.\n",
+    .description =
+        "Check a binary signature of FILE, or of standard input. The exit status is 0\n"
+        "only if it is valid. Needs no vault and no passphrase. Of a certificate only\n"
+        "the key is used: its dates, purposes and issuer are not checked. Of a chain, in\n"
+        "any order, that is the key of the certificate that has issued no other.\n",
     .example = "regrsa verify -k release.crt -s app.sig app.tar",
     .operand = "FILE",
     .operand_is_optional = true,
+    .key_may_be_public = true,
     .options =
         (const struct rr_option[]){
             {.name = "key",
              .letter = 'k',
              .value = "KEY",
-             .help = "a sealed key, a public key or a certificate",
+             .help = "a sealed key's file or name, a public key or a\ncertificate",
              .required = true},
             {.name = "signature",
              .letter = 's',

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "cli/arguments.h"
 #include "cli/io/input.h"
+#include "cli/io/inspect.h"
 #include "cli/io/report.h"
 #include "cli/io/text.h"
 #include "facts.h"
@@ -83,6 +84,16 @@ static bool is_file(const char *operand)
     return strchr(operand, '/') || (stat(operand, &file) == 0 && S_ISREG(file.st_mode));
 }
 
+static void warn_of_namesake(const char *name, const char *path)
+{
+    struct rr_inspection found;
+
+    if (is_file(name) && !rr_is_read_from(name, path) && rr_inspect_file(&found, name) &&
+        found.has_sealed_key)
+        rr_note("warning: showing the key of that name, where other commands would use \"./%s\"",
+                name);
+}
+
 static enum rr_exit run(const struct rr_call *call)
 {
     regrsa_directory *directory;
@@ -92,6 +103,8 @@ static enum rr_exit run(const struct rr_call *call)
 
     if (status == REGRSA_OK)
         status = regrsa_directory_find(directory, &index, call->operand);
+    if (status == REGRSA_OK)
+        warn_of_namesake(call->operand, regrsa_directory_path(directory, index));
     if (status != REGRSA_OK && is_file(call->operand))
         done = show_file(call, directory);
     else

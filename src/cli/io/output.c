@@ -4,12 +4,13 @@
 #include "cli/arguments.h"
 #include "cli/interruption.h"
 #include "input.h"
+#include "inspect.h"
+#include "lib/private/file_update.h"
 #include "lib/private/page_cache.h"
 #include "passphrase.h"
 #include "report.h"
 
 #include <regrsa_operator.h>
-#include <regrsa_pem.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +24,7 @@
 #define CANNOT_WRITE "cannot write \"%s\""
 #define CHOOSE "choose another name for the output"
 
-static bool is_standard_output(const char *path)
+bool rr_is_standard_output(const char *path)
 {
     return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }
@@ -48,22 +49,16 @@ static bool check_directory(const char *path)
     return eaccess(dirname(copy), W_OK | X_OK) == 0 || rr_refuse_errno(CANNOT_WRITE, path);
 }
 
-/* A truncated or damaged vault counts too: it may be all that is left to recover. */
+/* One that is damaged, commented out or in an archive counts too: it may be all that is left. */
 static bool check_not_a_vault(const char *path, const struct stat *file)
 {
-    struct rr_contents old;
-    size_t size, offset = 0;
+    struct rr_inspection found;
 
     if (file->st_size == 0 || file->st_size > REGRSA_MAX_FILE_SIZE)
         return true;
-    if (eaccess(path, R_OK) != 0)
+    if (!rr_inspect_file(&found, path))
         return rr_refuse_errno(CANNOT_WRITE ": cannot read it, to see that it is no vault", path);
-    if (!rr_read_contents(&old, path, REGRSA_MAX_FILE_SIZE))
-        return false;
-    regrsa_status found =
-        regrsa_pem_decode(NULL, 0, &size, &offset, old.data, old.size, REGRSA_VAULT_LABEL);
-    rr_contents_free(&old);
-    return found == REGRSA_ERR_NOT_FOUND ||
+    return !found.has_vault ||
            rr_refuse(CHOOSE, CANNOT_WRITE ": it holds a vault, whose keys would be lost", path);
 }
 
@@ -90,7 +85,7 @@ bool rr_output_check(const struct rr_call *call, const char *key_path)
     const char *path = rr_option(call, "output");
     struct stat file;
 
-    if (is_standard_output(path))
+    if (rr_is_standard_output(path))
         return true;
     if (stat(path, &file) == 0)
         return is_stream(&file) || check_replaceable(call, path, &file, key_path);
@@ -158,7 +153,7 @@ bool rr_output_write(const struct rr_call *call, const uint8_t *data, size_t siz
     const char *path = rr_option(call, "output");
     struct stat file;
 
-    if (is_standard_output(path))
+    if (rr_is_standard_output(path))
         return write_standard_output(data, size, audience);
     bool exists = stat(path, &file) == 0;
     if (exists && is_stream(&file))
@@ -171,8 +166,16 @@ bool rr_output_write(const struct rr_call *call, const uint8_t *data, size_t siz
     const unsigned int flags = (exists ? REGRSA_WRITE_REPLACE : 0) |
                                (keeps_access ? REGRSA_WRITE_KEEP_ACCESS : 0) |
                                (audience == RR_PUBLIC ? REGRSA_WRITE_PUBLIC : 0);
-    if (!rr_check(regrsa_write_file(path, data, size, flags), "cannot save the output"))
+    struct rr_inspection old;
+    const bool had_certificate = exists && audience != RR_PUBLIC &&
+                                 file.st_size <= REGRSA_MAX_FILE_SIZE &&
+                                 rr_inspect_file(&old, path) && old.has_certificate;
+    if (!rr_check((audience == RR_CLEAR_KEY ? regrsa_write_clear_key
+                                            : regrsa_write_file)(path, data, size, flags),
+                  "cannot save the output"))
         return false;
+    if (had_certificate)
+        rr_note("warning: the old \"%s\" held certificates, and was replaced whole", path);
     if (exists && !keeps_access)
         rr_note("every user could read the old \"%s\", so the new one is yours alone", path);
     return true;

@@ -28,6 +28,9 @@ enum rr_audience {
     RR_CLEAR_KEY, /* the same, and for the file that standard output goes to as well */
 };
 
+/* Whether `path` is NULL, "-" or "/dev/stdout". */
+bool rr_is_standard_output(const char *path);
+
 /*
  * Refuses an output that may not be written, before any slow work or question. Not even --force
  * replaces a vault, a file that a passphrase comes from, or `key_path`, which may be NULL.

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "public_key.h"
 
-#include "input.h"
+#include "cli/rsa/strength.h"
+#include "key.h"
+#include "key_set.h"
 #include "report.h"
 
 #include <regrsa_pem.h>
@@ -18,23 +20,64 @@
 #define SSH_TYPE "ssh-rsa"
 #define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 
-static const char *const labels[] = {"PUBLIC KEY", "RSA PUBLIC KEY", "CERTIFICATE",
-                                     "TRUSTED CERTIFICATE", "X509 CERTIFICATE"};
+/* What was found in a file that is not a sealed key. */
+struct findings {
+    struct rr_key_set keys;
+    const struct rr_contents *file;
+    uint8_t *room; /* as large as the file */
+    bool has_unreadable_key, has_unreadable_certificate;
+};
 
-static EVP_PKEY *from_der(const uint8_t *der, size_t size)
+/* Adds the key or certificate at *der, and moves past it. */
+static bool add_der(struct rr_key_set *keys, const uint8_t **der, const uint8_t *end)
 {
-    const uint8_t *as_key_info = der, *as_pkcs1 = der, *as_certificate = der;
-    EVP_PKEY *key = d2i_PUBKEY(NULL, &as_key_info, (long)size);
+    const uint8_t *at = *der;
+    const long size = end - at;
+    bool added = rr_key_set_add(keys, d2i_PUBKEY(NULL, &at, size));
 
-    if (!key)
-        key = d2i_PublicKey(EVP_PKEY_RSA, NULL, &as_pkcs1, (long)size);
-    if (!key) {
-        X509 *certificate = d2i_X509(NULL, &as_certificate, (long)size);
-
-        key = certificate ? X509_get_pubkey(certificate) : NULL;
-        X509_free(certificate);
+    if (!added) {
+        at = *der;
+        added = rr_key_set_add(keys, d2i_PublicKey(EVP_PKEY_RSA, NULL, &at, size));
     }
-    return key;
+    if (!added) {
+        at = *der;
+        added = rr_key_set_add_certificate(keys, d2i_X509(NULL, &at, size));
+    }
+    *der = at;
+    return added;
+}
+
+static regrsa_status add_blocks(struct findings *found, const char *label, bool *has_unreadable)
+{
+    const struct rr_contents *file = found->file;
+    size_t size = 0, offset = 0;
+    regrsa_status status;
+
+    while ((status = regrsa_pem_decode(found->room, file->size, &size, &offset, file->data,
+                                       file->size, label)) == REGRSA_OK) {
+        const uint8_t *der = found->room;
+
+        *has_unreadable |= !add_der(&found->keys, &der, der + size);
+    }
+    return status == REGRSA_ERR_NOT_FOUND ? REGRSA_OK : status;
+}
+
+static regrsa_status add_pem(struct findings *found)
+{
+    static const char *const key_labels[] = {"PUBLIC KEY", "RSA PUBLIC KEY", NULL};
+    static const char *const certificate_labels[] = {"CERTIFICATE", "TRUSTED CERTIFICATE",
+                                                     "X509 CERTIFICATE", NULL};
+    regrsa_status status = REGRSA_OK;
+
+    for (const char *const *label = key_labels; *label && status == REGRSA_OK; label++)
+        status = add_blocks(found, *label, &found->has_unreadable_key);
+
+    const bool has_bare_key = found->keys.count > 0;
+    for (const char *const *label = certificate_labels; *label && status == REGRSA_OK; label++)
+        status = add_blocks(found, *label, &found->has_unreadable_certificate);
+    /* Without the certificate that cannot be read, its issuer's would pass for the file's own. */
+    found->has_unreadable_key |= found->has_unreadable_certificate && !has_bare_key;
+    return status;
 }
 
 /* Takes one field of RFC 4251, as a number. NULL if it does not fit in what is left. */
@@ -70,14 +113,8 @@ static EVP_PKEY *from_numbers(const BIGNUM *n, const BIGNUM *e)
     return key;
 }
 
-/* `room` is as large as the file, which ends with a 0. */
-static EVP_PKEY *from_ssh_line(const struct rr_contents *file, uint8_t *room)
+static EVP_PKEY *from_ssh_base64(const char *text, uint8_t *room)
 {
-    const char *text = strstr((const char *)file->data, SSH_TYPE " ");
-
-    if (!text)
-        return NULL;
-    text += strlen(SSH_TYPE " ");
     int size = EVP_DecodeBlock(room, (const uint8_t *)text, (int)strspn(text, BASE64));
     const uint8_t *at = room, *end = room + (size > 0 ? size : 0);
     BIGNUM *type = take_ssh_field(&at, end);
@@ -91,72 +128,117 @@ static EVP_PKEY *from_ssh_line(const struct rr_contents *file, uint8_t *room)
     return key;
 }
 
+/* The file ends with a 0. */
+static void add_ssh_lines(struct findings *found)
+{
+    const char *line = (const char *)found->file->data;
+
+    for (size_t length; *line; line += length) {
+        line += strspn(line, " \t\r\n\xef\xbb\xbf");
+        length = strcspn(line, "\r\n");
+
+        const char *type = memmem(line, length, SSH_TYPE " ", strlen(SSH_TYPE " "));
+        if (type && *line != '#' && strncmp(line, "@revoked", strlen("@revoked")) != 0)
+            found->has_unreadable_key |= !rr_key_set_add(
+                &found->keys, from_ssh_base64(type + strlen(SSH_TYPE " "), found->room));
+    }
+}
+
+/* The caller frees found->keys. */
+static regrsa_status find_keys(struct findings *found, const struct rr_contents *file)
+{
+    const uint8_t *der = file->data, *end = der + file->size;
+
+    *found = (struct findings){.file = file, .room = malloc(file->size + 1)};
+    const regrsa_status status = add_pem(found);
+    if (status == REGRSA_OK && found->keys.count == 0) {
+        while (der < end && add_der(&found->keys, &der, end))
+            continue;
+    }
+    if (status == REGRSA_OK && found->room)
+        add_ssh_lines(found);
+    free(found->room);
+    return status;
+}
+
+static EVP_PKEY *choose(const struct findings *found, const char *path)
+{
+    EVP_PKEY *key = found->has_unreadable_key ? NULL : rr_key_set_choose(&found->keys);
+
+    if (key)
+        return key;
+    if (found->keys.count > 0)
+        rr_refuse("give a file with the signer's key alone, or with its own certificate's chain",
+                  CANNOT_USE ": %s", path,
+                  found->has_unreadable_key ? "one of its keys or certificates is damaged"
+                                            : "it holds several different keys");
+    else if (strstr((const char *)found->file->data, "PRIVATE KEY-----"))
+        rr_refuse("write its public half with \"openssl pkey -pubout\" or \"ssh-keygen -y\"",
+                  CANNOT_USE ": it is a private key that is not sealed", path);
+    else
+        rr_refuse("give a sealed key, a certificate, or a public key in PEM, DER or OpenSSH's form",
+                  CANNOT_USE ": it holds no RSA public key in a known format", path);
+    return NULL;
+}
+
 static EVP_PKEY *from_sealed(const regrsa_public_key *sealed, const char *path)
 {
     uint8_t der[REGRSA_MAX_ENCODED_SIZE];
+    const uint8_t *at = der;
     size_t size = 0;
 
     if (!rr_check(regrsa_public_key_encode(sealed, der, sizeof der, &size, REGRSA_PUBLIC_DER),
                   CANNOT_USE, path))
         return NULL;
-    return from_der(der, size);
-}
-
-static EVP_PKEY *from_other_file(const struct rr_contents *file, uint8_t *room, const char *path)
-{
-    regrsa_status status = REGRSA_ERR_NOT_FOUND;
-    size_t size = 0, offset = 0;
-
-    for (size_t i = 0; status == REGRSA_ERR_NOT_FOUND && i < sizeof labels / sizeof *labels; i++)
-        status =
-            regrsa_pem_decode(room, file->size, &size, &offset, file->data, file->size, labels[i]);
-    if (status != REGRSA_ERR_NOT_FOUND && !rr_check(status, CANNOT_USE, path))
-        return NULL;
-
-    EVP_PKEY *key = status == REGRSA_OK ? from_der(room, size) : from_der(file->data, file->size);
-    if (!key)
-        key = from_ssh_line(file, room);
-    if (!key && strstr((const char *)file->data, "PRIVATE KEY-----"))
-        rr_refuse("write its public half with \"openssl pkey -pubout\" or \"ssh-keygen -y\"",
-                  CANNOT_USE ": it is a private key that is not sealed", path);
-    else if (!key)
-        rr_refuse("give a sealed key, a certificate, or a public key in PEM, DER or OpenSSH's form",
-                  CANNOT_USE ": it holds no RSA public key in a known format", path);
-    return key;
+    return d2i_PUBKEY(NULL, &at, (long)size);
 }
 
 static EVP_PKEY *from_file(const struct rr_contents *file, const char *path)
 {
     regrsa_public_key *sealed;
-    regrsa_status status = regrsa_public_key_parse(&sealed, file->data, file->size);
-    EVP_PKEY *key = NULL;
+    const regrsa_status status = regrsa_public_key_parse(&sealed, file->data, file->size);
+    struct findings found;
+    EVP_PKEY *key;
 
     if (status != REGRSA_ERR_NOT_SEALED) {
         key = rr_check(status, CANNOT_USE, path) ? from_sealed(sealed, path) : NULL;
         regrsa_public_key_free(sealed);
         return key;
     }
-    uint8_t *room = malloc(file->size + 1);
-    if (room)
-        key = from_other_file(file, room, path);
-    else
-        rr_refuse_errno(CANNOT_USE, path);
-    free(room);
+    key = rr_check(find_keys(&found, file), CANNOT_USE, path) ? choose(&found, path) : NULL;
+    rr_key_set_free(&found.keys);
     return key;
+}
+
+bool rr_holds_public_key(const char *path)
+{
+    struct rr_contents file;
+    struct findings found;
+
+    if (!rr_read_contents(&file, path, REGRSA_MAX_FILE_SIZE))
+        return false;
+    const bool holds = find_keys(&found, &file) != REGRSA_OK || found.keys.count > 0;
+    rr_key_set_free(&found.keys);
+    rr_contents_free(&file);
+    return holds;
 }
 
 EVP_PKEY *rr_read_public_key(const char *path)
 {
     struct rr_contents file;
 
-    if (!rr_read_contents(&file, path, REGRSA_MAX_FILE_SIZE))
+    if (!rr_read_key_file(&file, path))
         return NULL;
     EVP_PKEY *key = from_file(&file, path);
     rr_contents_free(&file);
 
-    if (!key || EVP_PKEY_is_a(key, "RSA") || EVP_PKEY_is_a(key, "RSA-PSS"))
+    if (!key)
+        return NULL;
+    if (EVP_PKEY_is_a(key, "RSA") || EVP_PKEY_is_a(key, "RSA-PSS")
+            ? rr_check_rsa_strength(key, path)
+            : rr_refuse(NULL, CANNOT_USE ": its key is %s, not RSA", path,
+                        EVP_PKEY_get0_type_name(key)))
         return key;
-    rr_refuse(NULL, CANNOT_USE ": its key is %s, not RSA", path, EVP_PKEY_get0_type_name(key));
     EVP_PKEY_free(key);
     return NULL;
 }

@@ -8,6 +8,12 @@
 
 bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_t size)
 {
+    return rr_save_sealed_key_in(call, NULL, sealed, size);
+}
+
+bool rr_save_sealed_key_in(const struct rr_call *call, const struct rr_bundle *bundle,
+                           const uint8_t *sealed, size_t size)
+{
     regrsa_public_key *key;
 
     if (!rr_check(regrsa_public_key_parse(&key, sealed, size), "cannot read the sealed key back"))
@@ -16,7 +22,8 @@ bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_
     bool is_pss = regrsa_public_key_usage(key, NULL, NULL, NULL) != REGRSA_USAGE_ANY;
     regrsa_public_key_free(key);
 
-    if (!rr_output_write(call, sealed, size, RR_PRIVATE))
+    if (bundle ? !rr_bundle_save(bundle, sealed, size)
+               : !rr_output_write(call, sealed, size, RR_PRIVATE))
         return false;
     rr_note("sealed a %u-bit %s key in \"%s\"", bits, is_pss ? "RSA-PSS" : "RSA",
             rr_option(call, "output"));

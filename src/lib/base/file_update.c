@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "lib/private/file_update.h"
 
+#include "descriptor.h"
 #include "error.h"
 #include "file.h"
 #include "host_state.h"
@@ -34,11 +35,12 @@ regrsa_status regrsa_update_file(const char *path, const uint8_t *old, size_t ol
 {
     RR_KEEP_HOST_STATE;
     const int flags = O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int lock = open(path, O_RDWR | flags); /* NFS locks only what is open for writing */
+    int lock =
+        rr_above_stdio(open(path, O_RDWR | flags)); /* NFS locks only what is open for writing */
     regrsa_status status;
 
     if (lock < 0)
-        lock = open(path, O_RDONLY | flags);
+        lock = rr_above_stdio(open(path, O_RDONLY | flags));
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
         status = check_unchanged(path, old, old_size);
     else if (errno == EWOULDBLOCK)

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* Writes a file whole or not at all: under another name beside it, which is then renamed. */
+/* Writes a file whole or not at all: it gets its name only once it is complete. */
 #include "crypto.h"
+#include "descriptor.h"
 #include "error.h"
 #include "file.h"
 #include "host_state.h"
 #include "interruption.h"
+#include "lib/private/file_update.h"
 #include "lib/private/page_cache.h"
 
 #include <errno.h>
@@ -30,6 +32,7 @@ struct writing {
     size_t size;
     unsigned int flags;
     const struct stat *old; /* the file that is being replaced, or NULL */
+    bool is_clear_key;
 };
 
 /* Makes `file` have the attribute exactly if `path` has it. */
@@ -49,6 +52,21 @@ static bool copy_attribute(int file, const char *path, const char *name)
     return copied;
 }
 
+/* Those in other namespaces grant rights or describe the old content. */
+static bool copy_user_attributes(int file, const char *path)
+{
+    char *names = malloc(XATTR_LIST_MAX);
+    const ssize_t size = names ? listxattr(path, names, XATTR_LIST_MAX) : -1;
+    bool copied = size >= 0 || errno == ENOTSUP;
+
+    for (ssize_t at = 0; copied && at < size; at += (ssize_t)strlen(names + at) + 1) {
+        if (strncmp(names + at, "user.", strlen("user.")) == 0)
+            copied = copy_attribute(file, path, names + at);
+    }
+    free(names);
+    return copied;
+}
+
 /* FAT has no modes to give. */
 static bool set_mode(int file, mode_t mode)
 {
@@ -61,6 +79,8 @@ static regrsa_status keep_access(int file, const char *path, const struct stat *
 
     if (fstat(file, &made) != 0)
         return rr_fail_errno(CANNOT_WRITE, path);
+    if (!copy_user_attributes(file, path))
+        return rr_fail_errno("cannot replace \"%s\" and keep its extended attributes", path);
     if ((made.st_uid != old->st_uid || made.st_gid != old->st_gid) &&
         fchown(file, old->st_uid, old->st_gid) != 0) {
         const regrsa_status status =
@@ -129,7 +149,7 @@ static regrsa_status report_not_moved(const char *path)
     return rr_fail_errno(CANNOT_WRITE, path);
 }
 
-static regrsa_status fill_and_move(const struct writing *job, int file, const char *temporary)
+static regrsa_status fill(const struct writing *job, int file)
 {
     if (keeps_access(job))
         RR_TRY(keep_access(file, job->path, job->old));
@@ -139,15 +159,52 @@ static regrsa_status fill_and_move(const struct writing *job, int file, const ch
         return rr_fail_errno(CANNOT_WRITE, job->path);
     if (!(job->flags & REGRSA_WRITE_PUBLIC))
         regrsa_evict_file(file);
-    RR_TRY(rr_check_interruption());
-    return move_into_place(temporary, job->path, job->old) ? REGRSA_OK
-                                                           : report_not_moved(job->path);
+    return rr_check_interruption();
+}
+
+/* A new file, which has either a temporary name or none. */
+struct draft {
+    int file;
+    char *directory, *temporary;
+    bool is_named;
+    char link[sizeof("/proc/self/fd/2147483647")]; /* by which one with no name is given one */
+};
+
+static bool open_draft(struct draft *draft, mode_t mode)
+{
+    draft->file = rr_above_stdio(open(draft->directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+    if (draft->file >= 0) {
+        (void)snprintf(draft->link, sizeof(draft->link), "/proc/self/fd/%d", draft->file);
+        if (access(draft->link, F_OK) == 0)
+            return true;
+        close(draft->file);
+    }
+    /* NFS and FAT lack O_TMPFILE, and a chroot may lack /proc. */
+    draft->file =
+        rr_above_stdio(open(draft->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    draft->is_named = draft->file >= 0;
+    return draft->is_named;
+}
+
+static bool give_name(const struct draft *draft, const char *path)
+{
+    return linkat(AT_FDCWD, draft->link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* Linux cannot link over a file, so replacing one in a single step takes a temporary name. */
+static bool publish(const struct writing *job, struct draft *draft)
+{
+    if (!draft->is_named && (!job->old || job->is_clear_key))
+        return (!job->old || unlink(job->path) == 0) && give_name(draft, job->path);
+    if (!draft->is_named)
+        draft->is_named = give_name(draft, draft->temporary);
+    return draft->is_named && move_into_place(draft->temporary, job->path, job->old);
 }
 
 /* The file is whole either way, so a directory that cannot be synced is not a failure. */
 static void sync_directory(const char *path)
 {
-    const int directory = open(*path ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
     if (directory >= 0) {
         fsync(directory);
@@ -155,32 +212,40 @@ static void sync_directory(const char *path)
     }
 }
 
+static regrsa_status write_draft(const struct writing *job, struct draft *draft)
+{
+    const bool is_public = (job->flags & REGRSA_WRITE_PUBLIC) && !keeps_access(job);
+
+    /* Not mkstemp(), whose mode is fixed: only open() can apply the umask without changing it. */
+    if (!open_draft(draft, is_public ? PUBLIC_MODE : PRIVATE_MODE))
+        return rr_fail_errno(CANNOT_WRITE, job->path);
+
+    regrsa_status status = fill(job, draft->file);
+    if (status == REGRSA_OK && !publish(job, draft))
+        status = report_not_moved(job->path);
+    if (status == REGRSA_OK)
+        sync_directory(draft->directory);
+    else if (draft->is_named)
+        unlink(draft->temporary);
+    close(draft->file);
+    return status;
+}
+
 static regrsa_status write_beside(const struct writing *job)
 {
     const char *slash = strrchr(job->path, '/');
-    const int directory_length = slash ? (int)(slash + 1 - job->path) : 0;
-    const bool is_public = (job->flags & REGRSA_WRITE_PUBLIC) && !keeps_access(job);
+    struct draft draft = {0};
     uint64_t name;
-    char *temporary;
 
-    /* Not mkstemp(), whose mode is fixed: only open() can apply the umask without changing it. */
     RR_TRY(rr_random(&name, sizeof(name)));
-    if (asprintf(&temporary, "%.*s.regrsa-%016" PRIx64, directory_length, job->path, name) < 0)
-        return rr_fail_memory();
+    draft.directory = slash ? strndup(job->path, (size_t)(slash + 1 - job->path)) : strdup("./");
+    if (!draft.directory ||
+        asprintf(&draft.temporary, "%s.regrsa-%016" PRIx64, draft.directory, name) < 0)
+        draft.temporary = NULL;
 
-    const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                          is_public ? PUBLIC_MODE : PRIVATE_MODE);
-    const regrsa_status status =
-        file < 0 ? rr_fail_errno(CANNOT_WRITE, job->path) : fill_and_move(job, file, temporary);
-    if (status == REGRSA_OK) {
-        temporary[directory_length] = '\0';
-        sync_directory(temporary);
-    } else if (file >= 0) {
-        unlink(temporary);
-    }
-    if (file >= 0)
-        close(file);
-    free(temporary);
+    const regrsa_status status = draft.temporary ? write_draft(job, &draft) : rr_fail_memory();
+    free(draft.temporary);
+    free(draft.directory);
     return status;
 }
 
@@ -214,11 +279,21 @@ regrsa_status regrsa_write_file(const char *path, const uint8_t *data, size_t da
                                 unsigned int flags)
 {
     RR_KEEP_HOST_STATE;
-    const struct writing job = {path, data, data_len, flags, NULL};
+    const struct writing job = {.path = path, .data = data, .size = data_len, .flags = flags};
 
     if (!path || (!data && data_len))
         return rr_fail_null();
     RR_TRY(rr_check_flags(flags,
                           REGRSA_WRITE_REPLACE | REGRSA_WRITE_KEEP_ACCESS | REGRSA_WRITE_PUBLIC));
+    return flags & REGRSA_WRITE_REPLACE ? replace(job) : write_beside(&job);
+}
+
+regrsa_status regrsa_write_clear_key(const char *path, const uint8_t *data, size_t size,
+                                     unsigned int flags)
+{
+    RR_KEEP_HOST_STATE;
+    const struct writing job = {
+        .path = path, .data = data, .size = size, .flags = flags, .is_clear_key = true};
+
     return flags & REGRSA_WRITE_REPLACE ? replace(job) : write_beside(&job);
 }

@@ -2,6 +2,7 @@
 /* Key encapsulation: RSASVE (NIST SP 800-56B), whose private operation is raw RSA. */
 #include "provider/operation.h"
 
+#include <openssl/bn.h>
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 #include <openssl/params.h>
@@ -75,6 +76,22 @@ static int encapsulate(void *context, unsigned char *out, size_t *out_len, unsig
     return EVP_PKEY_encapsulate(operation->twin, out, out_len, secret, secret_len);
 }
 
+/* SP 800-56B, 7.1.2: 1 < c < n - 1. Outside that range, everyone knows the secret. */
+static bool is_in_range(const struct rr_operation *operation, const unsigned char *in, size_t size)
+{
+    BIGNUM *ciphertext = size <= REGRSA_MAX_KEY_SIZE ? BN_bin2bn(in, (int)size, NULL) : NULL;
+    BIGNUM *limit = NULL;
+    const bool in_range =
+        ciphertext && BN_cmp(ciphertext, BN_value_one()) > 0 &&
+        EVP_PKEY_get_bn_param(operation->key->public_half, OSSL_PKEY_PARAM_RSA_N, &limit) &&
+        BN_sub_word(limit, 1) && BN_cmp(ciphertext, limit) < 0;
+
+    BN_free(ciphertext);
+    BN_free(limit);
+    return in_range ||
+           RR_RAISE(operation->provider, REGRSA_ERR_ARGUMENT, "the ciphertext is out of range");
+}
+
 /* The twin gives the length, if it accepts the settings. Callers need not state a capacity. */
 static int decapsulate(void *context, unsigned char *out, size_t *out_len, const unsigned char *in,
                        size_t in_len)
@@ -86,6 +103,8 @@ static int decapsulate(void *context, unsigned char *out, size_t *out_len, const
 
     if (accepted <= 0)
         return accepted;
+    if (out && !is_in_range(operation, in, in_len))
+        return 0;
     if (out && !RR_CHECK(operation->provider,
                          regrsa_private_raw(operation->key->sealed, out,
                                             states_capacity ? *out_len : size, in, in_len)))

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "bundle.h"
+
+#include "lib/private/file_update.h"
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define CANNOT_REPLACE "cannot replace \"%s\""
+#define ELSEWHERE "write the sealed key to another file"
+
+/* As in PEM, only visible characters count. No part of `word` may repeat its start. */
+static bool mentions(const uint8_t *text, size_t size, const char *word)
+{
+    size_t matched = 0;
+
+    for (size_t i = 0; i < size && word[matched]; i++) {
+        if (text[i] > ' ' && text[i] <= '~')
+            matched = text[i] == (uint8_t)word[matched] ? matched + 1 : text[i] == (uint8_t)word[0];
+    }
+    return !word[matched];
+}
+
+static bool rest_mentions(const struct rr_bundle *bundle, const char *word)
+{
+    const struct rr_contents *old = &bundle->old;
+
+    return mentions(old->data, bundle->place.start, word) ||
+           mentions(old->data + bundle->place.end, old->size - bundle->place.end, word);
+}
+
+/* A SEQUENCE that starts with the version, 3. That of a lone key is 0 or 1. */
+static bool is_pkcs12(const struct rr_contents *file)
+{
+    enum { HEADER_BYTES = 8 };
+
+    return file->size > HEADER_BYTES && file->data[0] == 0x30 &&
+           memmem(file->data, HEADER_BYTES, "\x02\x01\x03", 3);
+}
+
+/* "openssl pkey -text" writes the key's numbers beside its block. They must not stay. */
+static bool check_rest(struct rr_bundle *bundle)
+{
+    if (!rest_mentions(bundle, "privateExponent:") && !rest_mentions(bundle, "priv:"))
+        return true;
+    bundle->is_key_alone = !rest_mentions(bundle, "BEGIN");
+    return bundle->is_key_alone ||
+           rr_refuse("delete that text, or " ELSEWHERE,
+                     CANNOT_REPLACE ": it also lists the key's secret numbers as text",
+                     bundle->path);
+}
+
+bool rr_bundle_read(struct rr_bundle *bundle, const char *path)
+{
+    struct rr_contents *old = &bundle->old;
+
+    *bundle = (struct rr_bundle){.path = path};
+    if (!rr_read_contents(old, path, REGRSA_MAX_FILE_SIZE))
+        return false;
+    if (old->size > REGRSA_MAX_FILE_SIZE)
+        return rr_refuse(NULL, CANNOT_REPLACE ": it is larger than 1 MiB", path);
+
+    const regrsa_status status =
+        regrsa_bundle_find(&bundle->place, old->data, old->size, RR_CLEAR_KEY_LABEL);
+    if (status == REGRSA_OK)
+        return check_rest(bundle);
+    if (status != REGRSA_ERR_NOT_FOUND)
+        return rr_refuse("leave one whole key in it, or " ELSEWHERE, CANNOT_REPLACE ": %s", path,
+                         regrsa_error_detail());
+    bundle->is_key_alone = true;
+    return !(is_pkcs12(old) || mentions(old->data, old->size, "BEGINPKCS12")) ||
+           rr_refuse(ELSEWHERE "; \"openssl pkcs12 -nokeys\" extracts the certificates",
+                     CANNOT_REPLACE ": it is PKCS#12, and its certificates would be lost", path);
+}
+
+bool rr_bundle_save(const struct rr_bundle *bundle, const uint8_t *sealed, size_t size)
+{
+    const struct rr_contents *old = &bundle->old;
+    regrsa_status status = REGRSA_OK;
+    uint8_t *text = NULL;
+    struct stat file;
+    const bool has_other_names = stat(bundle->path, &file) == 0 && file.st_nlink > 1;
+
+    if (!bundle->is_key_alone)
+        status =
+            regrsa_bundle_replace(&text, &size, old->data, old->size, &bundle->place, sealed, size);
+    if (status == REGRSA_OK)
+        status = regrsa_update_file(bundle->path, old->data, old->size, text ? text : sealed, size);
+    free(text);
+    if (status == REGRSA_OK && has_other_names)
+        rr_note("warning: another hard link to \"%s\" still holds the original key", bundle->path);
+    return rr_check(status, CANNOT_REPLACE, bundle->path);
+}
+
+void rr_bundle_free(struct rr_bundle *bundle)
+{
+    rr_contents_free(&bundle->old);
+}
