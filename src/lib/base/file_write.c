@@ -165,7 +165,7 @@ static regrsa_status fill(const struct writing *job, int file)
 /* A new file, which has either a temporary name or none. */
 struct draft {
     int file;
-    char *directory, *temporary;
+    const char *directory, *temporary;
     bool is_named;
     char link[sizeof("/proc/self/fd/2147483647")]; /* by which one with no name is given one */
 };
@@ -234,18 +234,20 @@ static regrsa_status write_draft(const struct writing *job, struct draft *draft)
 static regrsa_status write_beside(const struct writing *job)
 {
     const char *slash = strrchr(job->path, '/');
-    struct draft draft = {0};
+    char *temporary;
     uint64_t name;
 
     RR_TRY(rr_random(&name, sizeof(name)));
-    draft.directory = slash ? strndup(job->path, (size_t)(slash + 1 - job->path)) : strdup("./");
-    if (!draft.directory ||
-        asprintf(&draft.temporary, "%s.regrsa-%016" PRIx64, draft.directory, name) < 0)
-        draft.temporary = NULL;
+    char *directory = slash ? strndup(job->path, (size_t)(slash + 1 - job->path)) : strdup("./");
+    if (!directory || asprintf(&temporary, "%s.regrsa-%016" PRIx64, directory, name) < 0) {
+        free(directory);
+        return rr_fail_memory();
+    }
 
-    const regrsa_status status = draft.temporary ? write_draft(job, &draft) : rr_fail_memory();
-    free(draft.temporary);
-    free(draft.directory);
+    const regrsa_status status =
+        write_draft(job, &(struct draft){.directory = directory, .temporary = temporary});
+    free(temporary);
+    free(directory);
     return status;
 }
 
