@@ -52,6 +52,12 @@ class Commands(DeploymentTest):
             self.plain_openssl(words.replace("KEY", "localhost.pem")),
         )
 
+    def test_a_key_that_is_commented_out_is_passed_over(self):
+        old = Path(self.pss_key.sealed).read_text()
+        for retired in ("#" + old, "".join(f"# {line}\n" for line in old.splitlines())):
+            Path("both").write_text(retired + Path(self.key.sealed).read_text())
+            self.assertEqual(self.openssl("pkey -pubout -in both"), Path("public").read_bytes())
+
     def test_decapsulation_refuses_ciphertexts_whose_secret_is_known(self):
         if "-decap" not in attempt(OPENSSL, "pkeyutl", "-help")[1]:
             self.skipTest("needs the command of OpenSSL 3.5 or later")
