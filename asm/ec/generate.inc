@@ -9,6 +9,25 @@ NEW_PUBLIC_HALF         equ rr_key_size
 NEW_SECRETS             equ KEY_PUBLIC_BYTES(NUMBER_BYTES)
 NEW_TAG                 equ NEW_SECRETS + KEY_SECRET_BYTES(NUMBER_BYTES)
 
+; COPY_WITH_TWIN: copies a public block of rr_work, and its twin apart from it. No tag covers a new
+; header yet, so a flip in a register that fed both would go unnoticed. Uses xmm0.
+%macro COPY_WITH_TWIN 2-3
+%define %%to            %1
+%define %%from          %2              ; %3 is a mask to apply, if any
+%assign %%twin 0
+%rep 2
+        vmovdqu xmm0, [work + %%from + %%twin]
+  %if %0 == 3
+        vpand   xmm0, xmm0, %3
+  %endif
+        vmovdqu [work + %%to + %%twin], xmm0
+  %assign %%twin TWIN
+%endrep
+%endmacro
+
+TABLE   salt_bytes
+        WORDS   -1, -1 >> 8
+
 ; choose_salt: ends step 0, in place of the tag's check
 ;
 ; The salt is the operation's nonce, which depends on the seed and the whole header. So a generator
@@ -21,10 +40,8 @@ NEW_TAG                 equ NEW_SECRETS + KEY_SECRET_BYTES(NUMBER_BYTES)
 ; rcx, rdx, rsi             -                      public
 ROUTINE choose_salt
         call    derive_nonce
-        RECALL_VECTOR xmm0, rr_work.nonce, xmm1
-        xor     eax, eax
-        vpinsrb xmm0, xmm0, eax, rr_key.reserved - rr_key.salt
-        REMEMBER_VECTOR rr_work.key + rr_key.salt, xmm0
+        COPY_WITH_TWIN rr_work.key + rr_key.salt, rr_work.nonce, [salt_bytes]
+        call    verify_constants
         or      dword [work + rr_work.passed_checks], PASSED_NEW_SALT
         mov     eax, RR_MORE
         RETURN
@@ -64,21 +81,13 @@ ROUTINE tag_new_key
         jmp     gcm_tag
 END_ROUTINE
 
-; WRITE_NEW_HEADER: copies a block of the header to the output. Uses xmm0-1.
-%macro WRITE_NEW_HEADER 2
-%define %%from          %1              ; a field of rr_work
-%define %%offset        %2
-        RECALL_VECTOR xmm0, %%from + %%offset, xmm1
-        REMEMBER_VECTOR rr_work.output + %%offset, xmm0
-%endmacro
-
 ; FINISH_NEW_KEY: the last step. A part that was never published differs from its twin, and fails it.
 %macro FINISH_NEW_KEY 1                 ; the checks that must have passed
         REQUIRE_PASSED %1
-        WRITE_NEW_HEADER rr_work.input, 0
-        WRITE_NEW_HEADER rr_work.input, BLOCK_BYTES
-        WRITE_NEW_HEADER rr_work.input, rr_key.vault_id
-        WRITE_NEW_HEADER rr_work.key, rr_key.salt
+        COPY_WITH_TWIN rr_work.output, rr_work.input
+        COPY_WITH_TWIN rr_work.output + BLOCK_BYTES, rr_work.input + BLOCK_BYTES
+        COPY_WITH_TWIN rr_work.output + rr_key.vault_id, rr_work.input + rr_key.vault_id
+        COPY_WITH_TWIN rr_work.output + rr_key.salt, rr_work.key + rr_key.salt
         call    tag_new_key
         vmovdqa xmm8, xmm2
         call    tag_new_key

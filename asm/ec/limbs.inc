@@ -13,6 +13,7 @@
 ; these dirty, and touches no other register: the spare ones, r12-r13, rdx, ymm0-1 and mm6.
 
 NUMBER_BYTES            equ 8 * LIMBS
+%assign TOP_LIMB        LIMBS - 1
 
 %define acc0            r8
 %define acc1            r9

@@ -86,9 +86,10 @@
 ; ADD_ROW: sum += rdx * factor
 ;
 ; Requires   both carry flags are clear
-%macro ADD_ROW 2
+%macro ADD_ROW 3
 %define %%factor        %1              ; in     as MULTIPLY_LIMB takes it
 %xdefine %%zero         %2              ; in     a GPR that is zero once the row has been added
+%define %%may_overflow  %3              ; in     whether the sum can reach sum%[sum_carry]
 %assign %%i 0
 %rep LIMBS
   %assign %%next %%i + 1
@@ -98,18 +99,21 @@
   %assign %%i %%next
 %endrep
         adcx    sum%[sum_top], %%zero
+%if %%may_overflow
         adox    sum%[sum_carry], %%zero
         adc     sum%[sum_carry], 0
+%endif
 %endmacro
 
 ; MONTGOMERY_TIMES: accumulator = accumulator * source / R mod m
 ;
 ; Requires   one of the two is below m
 ; Ensures    the result is below m
-%macro MONTGOMERY_TIMES 3
+%macro MONTGOMERY_TIMES 4
 %define %%source        %1
 %define %%modulus       %2
 %define %%clear_limb    %3              ; a macro that adds the multiple of m that clears sum0
+%define %%may_overflow  %4              ; whether (2m + accumulator * 2^64) can exceed R * 2^64
         NAME_SUM SUM_REGISTERS
 %if LIMBS == 6
         movq    mm6, acc3
@@ -122,7 +126,7 @@
   %if %%row == 0
         FIRST_ROW
   %else
-        ADD_ROW accumulator, sum%[sum_carry]
+        ADD_ROW accumulator, sum%[sum_carry], %%may_overflow
   %endif
         %%clear_limb
         SHIFT_SUM_DOWN

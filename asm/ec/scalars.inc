@@ -5,12 +5,12 @@
         LOAD_NEGATED_INVERSE rdx, order
         imul    rdx, sum0
         xor     product_low, product_low
-        ADD_ROW order, sum0
+        ADD_ROW order, sum0, 1
 %endmacro
 
 ; multiply_scalars: accumulator = accumulator * operand / R mod order, as MONTGOMERY_TIMES
 ROUTINE multiply_scalars
-        MONTGOMERY_TIMES operand, order, CLEAR_LIMB_BY_ORDER
+        MONTGOMERY_TIMES operand, order, CLEAR_LIMB_BY_ORDER, 1
         RETURN
 END_ROUTINE
 

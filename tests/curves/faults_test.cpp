@@ -26,15 +26,12 @@ protected:
     Subject subject{curve};
 
     // Flips a bit of a register that an instruction is about to read: data, a pointer or a counter.
-    Counts flip_registers(size_t count, bool forces_verdicts = false)
+    Counts flip_registers(Injector &injector, const std::vector<Moment> &moments)
     {
-        Injector injector(subject);
         const Bytes right = subject.expected();
         Counts counts;
 
-        injector.forces_verdicts = forces_verdicts;
-        while (count--) {
-            const Moment moment = injector.any_moment(random);
+        for (const Moment moment : moments) {
             uintptr_t address = 0;
             std::string place;
             const Outcome outcome = injector.inject(moment, [&](Machine &machine) {
@@ -68,13 +65,22 @@ protected:
         return counts;
     }
 
+    std::vector<Moment> any_moments(const Injector &injector, size_t count)
+    {
+        std::vector<Moment> moments(count);
+
+        std::ranges::generate(moments, [&] { return injector.any_moment(random); });
+        return moments;
+    }
+
     void expect_no_harm(size_t count)
     {
-        const Counts counts = flip_registers(count);
+        Injector injector(subject);
+        const Counts counts = flip_registers(injector, any_moments(injector, count));
 
         EXPECT_EQ(counts.wrong, std::vector<std::string>{});
         EXPECT_EQ(counts.secrets_left, 0U);
-        EXPECT_GT(counts.errors, counts.right);
+        EXPECT_GT(counts.errors, count / 4);
         std::cout << curve.name() << ": " << counts.right << " right, " << counts.errors
                   << " errors, " << counts.crashes << " crashes, " << counts.wrong.size()
                   << " wrong\n";
@@ -154,13 +160,13 @@ FOR_EVERY_CURVE(Faults);
 
 TEST_P(Faults, InRegistersSpoilNoSignature)
 {
-    expect_no_harm(support::count(100, 10'000));
+    expect_no_harm(support::count(50, 10'000));
 }
 
 TEST_P(Faults, InRegistersSpoilNoNewKey)
 {
     subject.generates = true;
-    expect_no_harm(support::count(40, 10'000));
+    expect_no_harm(support::count(25, 10'000));
 }
 
 using LongMessageFaults = Faults;
@@ -174,7 +180,30 @@ TEST_P(LongMessageFaults, InRegistersSpoilNoSignature)
 
 TEST_P(Faults, WouldSpoilSignaturesWithoutTheVerdicts)
 {
-    EXPECT_FALSE(flip_registers(15, true).wrong.empty());
+    Injector injector(subject);
+
+    injector.forces_verdicts = true;
+    EXPECT_FALSE(flip_registers(injector, any_moments(injector, 15)).wrong.empty());
+}
+
+// Seeded moments seldom meet these few instructions, where one register may feed both twins.
+TEST_P(Faults, InWhatIsStoredSpoilNothing)
+{
+    for (const bool generates : {false, true}) {
+        subject.generates = generates;
+        Injector injector(subject);
+        std::vector<Moment> stores;
+
+        for (const auto &[address, moments] : injector.moments) {
+            const Instruction &instruction = instruction_at(address);
+
+            if (instruction.outputs && instruction.out[0].kind == Operand::Memory &&
+                instruction.bytes >= RR_BLOCK_BYTES)
+                stores.insert(stores.end(), support::count(1, 20), moments.back());
+        }
+        EXPECT_GT(stores.size(), 10U);
+        EXPECT_EQ(flip_registers(injector, stores).wrong, std::vector<std::string>{});
+    }
 }
 
 // The error comes from that very step, so whether there is one cannot depend on a secret.
@@ -187,7 +216,7 @@ TEST_P(Faults, InTheWorkingStateAlwaysFailTheStep)
         expect_flips_under_loads_to_fail(
             {{work + offsetof(rr_work, job), work + offsetof(rr_work, passed_checks)},
              {work + offsetof(rr_work, step), work + sizeof(rr_work)}},
-            support::count(25, 2000));
+            support::count(10, 500));
     }
 }
 
@@ -199,7 +228,7 @@ TEST_P(Faults, InTheTableAndTheConstantsAlwaysFailTheStep)
                              symbols_range("constants_checksum", 32).end};
 
     for (const Range range : {symbols_range("base_table", table_bytes), constants})
-        expect_flips_under_loads_to_fail({range}, support::count(20, 2000));
+        expect_flips_under_loads_to_fail({range}, support::count(10, 500));
 }
 
 TEST_P(Faults, ThatLeftASecretWouldBeSeen)

@@ -3,7 +3,7 @@
 
 ; Returns in the kernel pass through thunks, so the loop over the windows makes no call.
 %macro FIELD_TIMES_INLINE 1
-        MONTGOMERY_TIMES %1, prime, CLEAR_LIMB_BY_PRIME
+        MONTGOMERY_TIMES %1, prime, CLEAR_LIMB_BY_PRIME, LIMB_OF(prime, TOP_LIMB) == -1
 %endmacro
 
 ; multiply_in_field: accumulator = accumulator * operand / R mod prime
