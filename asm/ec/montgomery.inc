@@ -85,24 +85,31 @@
 
 ; ADD_ROW: sum += rdx * factor
 ;
-; Requires   both carry flags are clear
-%macro ADD_ROW 3
+; The products of the even limbs do not overlap, nor do those of the odd ones. So each half is one
+; chain of plain additions, which is as fast as ADCX and ADOX, and which Bochs emulates correctly.
+%macro ADD_ROW 2
 %define %%factor        %1              ; in     as MULTIPLY_LIMB takes it
-%xdefine %%zero         %2              ; in     a GPR that is zero once the row has been added
-%define %%may_overflow  %3              ; in     whether the sum can reach sum%[sum_carry]
-%assign %%i 0
-%rep LIMBS
-  %assign %%next %%i + 1
+%define %%may_overflow  %2              ; in     whether the sum can reach sum%[sum_carry]
+%assign %%parity 0
+%rep 2
+  %define %%add add
+  %assign %%i %%parity
+  %rep LIMBS / 2
+    %assign %%next %%i + 1
         MULTIPLY_LIMB product_high, product_low, %%factor, %%i
-        adcx    sum%[%%i], product_low
-        adox    sum%[%%next], product_high
-  %assign %%i %%next
-%endrep
-        adcx    sum%[sum_top], %%zero
-%if %%may_overflow
-        adox    sum%[sum_carry], %%zero
+        %%add   sum%[%%i], product_low
+        adc     sum%[%%next], product_high
+    %define %%add adc
+    %assign %%i %%i + 2
+  %endrep
+  %if %%parity == 0
+        adc     sum%[sum_top], 0
+  %endif
+  %if %%may_overflow
         adc     sum%[sum_carry], 0
-%endif
+  %endif
+  %assign %%parity 1
+%endrep
 %endmacro
 
 ; MONTGOMERY_TIMES: accumulator = accumulator * source / R mod m
@@ -126,7 +133,7 @@
   %if %%row == 0
         FIRST_ROW
   %else
-        ADD_ROW accumulator, sum%[sum_carry], %%may_overflow
+        ADD_ROW accumulator, %%may_overflow
   %endif
         %%clear_limb
         SHIFT_SUM_DOWN

@@ -4,8 +4,7 @@
 %macro CLEAR_LIMB_BY_ORDER 0
         LOAD_NEGATED_INVERSE rdx, order
         imul    rdx, sum0
-        xor     product_low, product_low
-        ADD_ROW order, sum0, 1
+        ADD_ROW order, 1
 %endmacro
 
 ; multiply_scalars: accumulator = accumulator * operand / R mod order, as MONTGOMERY_TIMES

@@ -8,6 +8,7 @@ regrsa_add_python_test(module test_module.py ${common}
 regrsa_add_python_test(user_space test_user_space.py ${common}
   RR_ENGINE_TEST=$<TARGET_FILE:ifma_test>
   RR_CONFINE_TEST=$<TARGET_FILE:confine_test>
+  RR_CURVES_TEST=$<TARGET_FILE:curves_test>
   RR_CHECKER_TEST=$<TARGET_FILE:checker_test>
   RR_SIGNER=$<TARGET_FILE:rr_signer>
   RR_SPILLING_SIGNER=$<TARGET_FILE:rr_spilling_signer>

@@ -10,7 +10,7 @@ from memscan import Scan, Scanner
 from support import Vault, run
 from test_process import Key
 
-TESTS = ("ENGINE_TEST", "CHECKER_TEST", "CONFINE_TEST")
+TESTS = ("ENGINE_TEST", "CHECKER_TEST", "CURVES_TEST", "CONFINE_TEST")
 NAMES = (*TESTS, "SCAN", "SIGNER", "SPILLING_SIGNER", "LIBRARY_CALL")
 PROGRAMS = {name: Path(os.environ[f"RR_{name}"]) for name in NAMES}
 
@@ -72,6 +72,10 @@ class UserSpace(BochsCase):
 
     def test_the_routines_match_openssl_and_the_check_refuses(self):
         self.run_gtest(PROGRAMS["ENGINE_TEST"], "IfmaRoutines.*_native:IfmaCheck.*_native")
+
+    def test_the_curves_match_openssl(self):
+        cases = "BasePoint.*ifma:Doubling.*ifma:Ecdsa.*ifma:Ed25519Engines.*ifma:Keys.AreGen*ifma"
+        self.run_gtest(PROGRAMS["CURVES_TEST"], cases)
 
     def test_the_library_gives_the_right_answers(self):
         self.run_library_tests("Results.OwnVectors/ifma:Results.Edge*/ifma:Schemes.*/ifma")

@@ -6,7 +6,6 @@
 
 NUMBER  prime,                  0x7fffffffffffffff, -1, -1, 0xffffffffffffffed
 NUMBER  prime_one_shifted_60,   1 << 60
-NUMBER  zero,                   0
 
 ; RIPPLE first, rest: CHAIN with the single limb rdx.
 %macro RIPPLE 2
@@ -40,48 +39,56 @@ NUMBER  zero,                   0
         RIPPLE  add, adc
 %endmacro
 
+; GROW_PRODUCT: (limb4 ... limb0) = (limb3 ... limb0) + rdx * accumulator, in two chains as ADD_ROW does
+%macro GROW_PRODUCT 6
+%define %%limb0         %1
+%define %%limb1         %2
+%define %%limb2         %3
+%define %%limb3         %4
+%define %%limb4         %5              ; out
+%define %%high          %6              ; dirty  GPR; may be acc1
+        mulx    %%limb4, product_low, acc1
+        add     %%limb1, product_low
+        adc     %%limb2, %%limb4
+        mulx    %%limb4, product_low, acc3
+        adc     %%limb3, product_low
+        adc     %%limb4, 0
+        mulx    %%high, product_low, acc0
+        add     %%limb0, product_low
+        adc     %%limb1, %%high
+        mulx    %%high, product_low, acc2
+        adc     %%limb2, product_low
+        adc     %%limb3, %%high
+        adc     %%limb4, 0
+%endmacro
+
 ; FIELD_TIMES_INLINE: accumulator = accumulator * source, small
 %macro FIELD_TIMES_INLINE 1
 %define %%source        %1
         NAME_SUM spare0, spare1, spare2, spare3, spare4, spare5, spare6, product_high
         FETCH_LIMB rdx, %%source, 0
         FIRST_ROW
-%assign %%row 1
-%rep LIMBS - 1
-  %assign %%top %%row + LIMBS           ; takes each high half in turn, and keeps the last
-        FETCH_LIMB rdx, %%source, %%row
-        xor     product_low, product_low
-  %assign %%i 0
-  %rep LIMBS
-    %assign %%column %%row + %%i
-    %assign %%next %%column + 1
-        mulx    sum%[%%top], product_low, acc%[%%i]
-        adcx    sum%[%%column], product_low
-    %if %%next < %%top
-        adox    sum%[%%next], sum%[%%top]
-    %endif
-    %assign %%i %%i + 1
-  %endrep
-        adox    sum%[%%top], [zero]
-        adc     sum%[%%top], 0
-  %assign %%row %%row + 1
-%endrep
+        FETCH_LIMB rdx, %%source, 1
+        GROW_PRODUCT sum1, sum2, sum3, sum4, sum5, sum7
+        FETCH_LIMB rdx, %%source, 2
+        GROW_PRODUCT sum2, sum3, sum4, sum5, sum6, sum7
+        FETCH_LIMB rdx, %%source, 3
+        GROW_PRODUCT sum3, sum4, sum5, sum6, sum7, acc1
 
         mov     edx, 38
-        xor     product_low, product_low
         mulx    sum4, acc0, sum4
-        adcx    acc0, sum0
         mulx    sum5, acc1, sum5
-        adcx    acc1, sum1
-        adox    acc1, sum4
         mulx    sum6, acc2, sum6
-        adcx    acc2, sum2
-        adox    acc2, sum5
         mulx    sum7, acc3, sum7
-        adcx    acc3, sum3
-        adox    acc3, sum6
-        adcx    sum7, product_low
-        adox    sum7, product_low
+        add     acc0, sum0
+        adc     acc1, sum1
+        adc     acc2, sum2
+        adc     acc3, sum3
+        adc     sum7, 0
+        add     acc1, sum4
+        adc     acc2, sum5
+        adc     acc3, sum6
+        adc     sum7, 0
         FOLD_TOP sum7
 %endmacro
 

@@ -21,6 +21,7 @@ NUMBER  pair_two,               2 * 32 * 19
 NUMBER  pair_two_d,             0x10456b4e53f8a4dc, 0xb27240f78310d202, \
                                 0x1430eef5f8c52e70, 0x1db17fdbe8fd4011
 CONSTANT_PAIR two_and_two_d, pair_two, pair_two_d
+NUMBER  zero, 0
 CONSTANT_PAIR neutral, one, zero
 CONSTANT_PAIR two_p, prime, prime, 2
 

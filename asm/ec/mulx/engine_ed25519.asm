@@ -1,5 +1,5 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; Ed25519. Needs AVX2, BMI2, ADX, AES-NI and PCLMULQDQ.
+; Ed25519. Needs AVX2, BMI2, AES-NI and PCLMULQDQ.
 
 %define TABLE_FILE      "ec/ed25519_mulx.table"
 

@@ -1,5 +1,5 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; ECDSA on P-384. Needs AVX2, BMI2, ADX, AES-NI and PCLMULQDQ.
+; ECDSA on P-384. Needs AVX2, BMI2, AES-NI and PCLMULQDQ.
 
 %define TABLE_FILE      "ec/p384_mulx.table"
 
