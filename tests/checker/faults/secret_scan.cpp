@@ -27,25 +27,30 @@ template <typename Container> std::string as_text(const Container &bytes)
 Patterns patterns_of(const Subject &subject, const uint8_t *nonce)
 {
     const uint8_t *master_key = subject.master_key.data();
-    const Number r = Number(1) << 8 * rr_rsa(subject.key())->prime_bytes;
-    const std::pair<const char *, Number> integers[] = {
+    const int bits = 8 * rr_rsa(subject.key())->prime_bytes;
+    std::vector<std::pair<std::string, Number>> integers = {
         {"p", subject.p},
         {"q", subject.q},
         {"d", subject.d},
         {"dp", subject.dp},
         {"dq", subject.dq},
         {"qinv", subject.qinv},
-        {"R mod p", r % subject.p},
-        {"R mod q", r % subject.q},
-        {"R^2 mod p", r * r % subject.p},
-        {"R^2 mod q", r * r % subject.q},
-        {"c * R mod p", subject.c * r % subject.p},
-        {"c * R mod q", subject.c * r % subject.q},
-        {"m * R mod p", subject.m * r % subject.p},
-        {"m * R mod q", subject.m * r % subject.q},
+        {"1 / 2^104 mod p", inverse(Number(1) << 104, subject.p)},
+        {"1 / 2^104 mod q", inverse(Number(1) << 104, subject.q)},
     };
+    const std::pair<std::string, Number> scaled[] = {
+        {"1", 1}, {"c", subject.c}, {"m", subject.m}, {"qinv", subject.qinv}};
     Patterns patterns;
 
+    // R in 64-bit and in 52-bit limbs, and its square.
+    for (const int shift : {bits, 2 * bits, bits / 512 * 520, bits / 512 * 1040}) {
+        for (const auto &[name, value] : scaled) {
+            const std::string product = name + " * 2^" + std::to_string(shift);
+
+            integers.emplace_back(product + " mod p", (value << shift) % subject.p);
+            integers.emplace_back(product + " mod q", (value << shift) % subject.q);
+        }
+    }
     for (const auto &[name, value] : integers)
         patterns.add_integer(name, as_text(value.bytes()));
     patterns.add_aes_key("the master key", as_text(subject.master_key));
