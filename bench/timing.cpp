@@ -9,6 +9,7 @@
 #include "fixture.h"
 #include "paired_test.h"
 
+#include <openssl/core_names.h>
 #include <openssl/rsa.h>
 
 #include <algorithm>
@@ -54,11 +55,24 @@ std::vector<double> collect(const Experiment &experiment, size_t pairs, std::mt1
     return differences;
 }
 
+// Big-endian, as long as the modulus.
+Bytes number_of(const OpenSslKey &key, const char *name)
+{
+    Bytes bytes(EVP_PKEY_get_size(key.get()));
+    BIGNUM *number = nullptr;
+    require_openssl(EVP_PKEY_get_bn_param(key.get(), name, &number) == 1);
+    BN_bn2binpad(number, bytes.data(), static_cast<int>(bytes.size()));
+    BN_free(number);
+    return bytes;
+}
+
 class Experiments
 {
 public:
     Experiments(const Backend &backend, const OpenSslKey &key, std::mt19937_64 &random)
         : keys_{backend.load(key), backend.load(generate_key(EVP_PKEY_get_bits(key.get())))},
+          primes_(std::minmax({number_of(key, OSSL_PKEY_PARAM_RSA_FACTOR1),
+                               number_of(key, OSSL_PKEY_PARAM_RSA_FACTOR2)})),
           public_key_(EVP_PKEY_CTX_new(key.get(), nullptr), EVP_PKEY_CTX_free), random_(random),
           out_(regrsa_key_size(keys_[0].get()))
     {
@@ -71,8 +85,11 @@ public:
         return {
             {"input 1 or random", [this](bool fixed) { return fixed ? one() : block(); },
              [this](bool, const Bytes &input) { private_raw(0, input); }},
-            // Blinding leaves 0 as it is, so this compares multiplications of zeros with others.
             {"input 0 or random", [this](bool zero) { return zero ? Bytes(out_.size()) : block(); },
+             [this](bool, const Bytes &input) { private_raw(0, input); }},
+            // Whoever could tell these apart would find a prime by bisection.
+            {"result below or above the primes",
+             [this](bool below) { return encrypt(below ? below_primes() : above_primes()); },
              [this](bool, const Bytes &input) { private_raw(0, input); }},
             {"one key or another", [this](bool) { return block(); },
              [this](bool group, const Bytes &input) { private_raw(group, input); }},
@@ -106,6 +123,18 @@ private:
         Bytes bytes(out_.size());
         std::generate(bytes.begin(), bytes.end(), [this] { return 1 + random_() % 255; });
         bytes[0] = first;
+        return bytes;
+    }
+
+    // Both are close to a prime, as in a bisection: they differ from it only in its lower half.
+    Bytes below_primes() { return near(primes_.first, std::less{}); }
+    Bytes above_primes() { return near(primes_.second, std::greater{}); }
+
+    template <typename Order> Bytes near(const Bytes &prime, Order is_on_the_right_side)
+    {
+        Bytes bytes = prime;
+        while (!is_on_the_right_side(bytes, prime))
+            std::generate_n(bytes.rbegin(), bytes.size() / 4, [this] { return random_(); });
         return bytes;
     }
 
@@ -164,6 +193,7 @@ private:
     }
 
     SealedKey keys_[2];
+    std::pair<Bytes, Bytes> primes_; // of the first key, the smaller first
     std::shared_ptr<EVP_PKEY_CTX> public_key_;
     std::mt19937_64 &random_;
     Bytes out_;
