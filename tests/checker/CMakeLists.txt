@@ -14,10 +14,11 @@ file(GLOB sources CONFIGURE_DEPENDS leaks/*.cpp)
 add_library(regrsa_leak_checker STATIC ${sources})
 target_link_libraries(regrsa_leak_checker PUBLIC regrsa_interpreter regrsa_test_support)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp faults/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp faults/*.cpp operands/*.cpp)
 add_executable(checker_test ${sources} ../tools/scanner/aes.cpp ../tools/scanner/patterns.cpp)
 target_include_directories(checker_test PRIVATE .)
 target_link_libraries(checker_test PRIVATE
                       regrsa_leak_checker checker_kernel_engines checker_samples GTest::gtest_main)
+include(operands/released.cmake)
 gtest_discover_tests(checker_test TEST_PREFIX checker. NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS checker TIMEOUT 3600)

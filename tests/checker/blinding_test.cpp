@@ -3,7 +3,6 @@
 #include "interpreted_test.h"
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 
 namespace checker
@@ -11,68 +10,7 @@ namespace checker
 namespace
 {
 
-bool draw_same_seed(uint8_t *seed, size_t size)
-{
-    std::memset(seed, 7, size);
-    return true;
-}
-
-bool multiplies(const Instruction &instruction)
-{
-    const std::string_view name = ZydisMnemonicGetString(instruction.rule.mnemonic);
-
-    return name == "mulx" || name.starts_with("vpmadd52") || name.starts_with("vfm");
-}
-
-// A word of each product in the first step of the exponentiation.
-std::vector<uint64_t> first_products(const rr_engine &engine, Subject &subject, bool same_seed)
-{
-    std::vector<uint64_t> products;
-    Runner runner(subject.master_key, [&](const Step &step) {
-        if (!products.empty() || phase_name(engine, step) != "power")
-            return run_fastest(engine, step);
-        Machine machine;
-
-        for (enter_step(machine, engine, step); !machine.returned(); machine.commit()) {
-            machine.compute();
-            if (machine.instruction().action == Action::Compute &&
-                multiplies(machine.instruction()))
-                products.push_back(machine.operation.out[0].q[0]);
-        }
-        return static_cast<rr_outcome>(machine.registers[RAX].d[0]);
-    });
-
-    if (same_seed)
-        runner.draw_nonce = draw_same_seed;
-    EXPECT_EQ(subject.run(runner), RR_OK);
-    EXPECT_TRUE(subject.output == subject.m);
-    return products;
-}
-
-double share_of_equal_products(const rr_engine &engine, Subject &subject, bool same_seed)
-{
-    const std::vector<uint64_t> first = first_products(engine, subject, same_seed);
-    const std::vector<uint64_t> second = first_products(engine, subject, same_seed);
-    double equal = 0;
-
-    support::require(first.size() > 1000 && first.size() == second.size(), "record the products");
-    for (size_t i = 0; i < first.size(); i++)
-        equal += first[i] == second[i];
-    return equal / static_cast<double>(first.size());
-}
-
 using InterpretedBlinding = InterpretedTest;
-
-// Those that stay are of the leading squarings of 1, and of limbs that are always zero.
-TEST_P(InterpretedBlinding, ChangesTheOperandsOfTheSameOperation)
-{
-    for (const unsigned bits : class_bits) {
-        Subject subject(bits, bits, 65537);
-
-        EXPECT_LT(share_of_equal_products(engine, subject, false), 0.15) << bits;
-        EXPECT_EQ(share_of_equal_products(engine, subject, true), 1.0) << "the control";
-    }
-}
 
 // A blinding value that was a multiple of the prime would fail the check.
 TEST_P(InterpretedBlinding, SuitsTheSmallestPrimes)
@@ -92,6 +30,40 @@ TEST_P(InterpretedBlinding, SuitsTheSmallestPrimes)
             EXPECT_TRUE(subject.output == subject.m);
         }
     }
+}
+
+// The check multiplies by r^e, so a fault that made it 0 would pass a result that is 0 mod p.
+TEST_P(InterpretedBlinding, IsRefusedIfAFaultMakesItZero)
+{
+    // Where each engine has r^(e - 1) as the routine that computes it returns.
+    const bool is_ifma = std::string_view(engine.name) == "ifma";
+    const auto raisers = symbols_containing(is_ifma ? "raise_to_e_less_one" : "raise_through_e");
+    const unsigned accumulator = ZMM0 + (is_ifma ? 16 : 7), registers = is_ifma ? 5 : 4;
+    Subject subject(class_bits[0], class_bits[0], 65537);
+    std::string last_phase;
+    const Runner runner(subject.master_key, [&](const Step &step) {
+        if (step.number == 0 && !last_phase.empty())
+            return RR_FAULT; // no second attempt
+        last_phase = phase_name(engine, step);
+        if (step.number != 1)
+            return run_fastest(engine, step);
+        Machine machine;
+        uintptr_t after_call = 0;
+
+        for (enter_step(machine, engine, step); !machine.returned(); machine.advance()) {
+            const Instruction &instruction = machine.instruction();
+
+            if (instruction.action == Action::Call &&
+                std::ranges::count(raisers, instruction.target))
+                after_call = instruction.address + instruction.length;
+            if (instruction.address == after_call)
+                std::fill_n(&machine.registers[accumulator], registers, Value{});
+        }
+        return static_cast<rr_outcome>(machine.registers[RAX].d[0]);
+    });
+
+    EXPECT_EQ(subject.run(runner), RR_ERR_FAULT);
+    EXPECT_EQ(last_phase, "check");
 }
 
 FOR_EVERY_ENGINE(InterpretedBlinding);

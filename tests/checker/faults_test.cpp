@@ -11,7 +11,7 @@ namespace checker
 namespace
 {
 
-enum class Target { Register, Slot, InputResidue, Recombination, Release };
+enum class Target { Register, Slot, Blinding, Recombination, Release };
 
 struct Share {
     Target target;
@@ -20,17 +20,17 @@ struct Share {
 };
 
 constexpr Share shares[] = {
-    {Target::Register, "a register", 4},       {Target::Slot, "a sealed slot", 2},
-    {Target::InputResidue, "c mod p or q", 1}, {Target::Recombination, "the recombination", 2},
+    {Target::Register, "a register", 4},   {Target::Slot, "a sealed slot", 2},
+    {Target::Blinding, "the blinding", 1}, {Target::Recombination, "the recombination", 2},
     {Target::Release, "the release", 1},
 };
 
-class Aim
+class FaultPicker
 {
 public:
     const Survey survey;
 
-    Aim(const rr_engine &engine, Subject &subject)
+    FaultPicker(const rr_engine &engine, Subject &subject)
         : survey(engine, subject), result_bytes(subject.result_bytes())
     {
     }
@@ -44,10 +44,11 @@ public:
         const unsigned bit = random() % 512;
 
         switch (target) {
-        case Target::InputResidue:
-            return at_one_of(survey.input_residues);
+        case Target::Blinding:
+            // An engine without that phase blinds as it begins its table.
+            return {moment_in_phase(survey.phases[1]->name), Area::Registers, NO_REGISTER, bit};
         case Target::Recombination:
-            return at_one_of(survey.recombination);
+            return {moment_in_phase("recombine"), Area::Registers, NO_REGISTER, bit};
         case Target::Slot:
             return {moment_in(step), Area::Work, sealed_offset(), bit % 8};
         case Target::Release:
@@ -71,41 +72,42 @@ private:
                                      : survey.slot_offsets[choice - result_bytes];
     }
 
-    Fault at_one_of(const std::vector<Sighting> &sightings)
+    Moment moment_in_phase(std::string_view name)
     {
-        support::require(!sightings.empty(), "find a register that holds the value to be faulted");
-        const Sighting sighting = sightings[random() % sightings.size()];
+        for (;;) {
+            const uint32_t step = random() % survey.phases.size();
 
-        return {sighting.moment, Area::Registers, sighting.index,
-                static_cast<unsigned>(64 * sighting.lane + random() % 52)};
+            if (survey.phases[step]->name == name)
+                return moment_in(step);
+        }
     }
 };
 
-struct Tally {
+struct Counts {
     std::map<Effect, unsigned> effects;
     unsigned secrets_until_wiped = 0;
 };
 
-Tally inject_many(Injector &injector, Aim &aim, Target target, unsigned count)
+Counts inject_many(Injector &injector, FaultPicker &picker, Target target, unsigned count)
 {
     std::vector<Fault> faults(count);
-    Tally tally;
+    Counts counts;
 
-    std::ranges::generate(faults, [&] { return aim.at(target); });
+    std::ranges::generate(faults, [&] { return picker.at(target); });
     std::ranges::stable_sort(faults, {}, &Fault::moment);
     for (const Fault &fault : faults) {
         const Outcome outcome = injector.inject(fault);
 
         if (outcome.effect == Effect::WrongAnswer) {
             std::cout << "a wrong answer from " << injector.describe() << '\n';
-            EXPECT_EQ(fault.moment.step, aim.release_step()) << "before the last check";
+            EXPECT_EQ(fault.moment.step, picker.release_step()) << "before the last check";
         }
         EXPECT_NE(outcome.effect, Effect::KeyDisclosed) << injector.describe();
         EXPECT_EQ(outcome.secret_at_end, "") << injector.describe();
-        tally.effects[outcome.effect]++;
-        tally.secrets_until_wiped += !outcome.secret_after_step.empty();
+        counts.effects[outcome.effect]++;
+        counts.secrets_until_wiped += !outcome.secret_after_step.empty();
     }
-    return tally;
+    return counts;
 }
 
 // Larger classes share the code and cost far more, so they get fewer.
@@ -120,7 +122,7 @@ TEST_P(InterpretedFaults, ReleaseNoWrongResultAndLeaveNoSecret)
 {
     for (const unsigned bits : class_bits) {
         Subject subject(bits, bits, 65537);
-        Aim aim(engine, subject);
+        FaultPicker picker(engine, subject);
         Injector injector(engine, subject);
         unsigned wrong = 0;
 
@@ -128,15 +130,16 @@ TEST_P(InterpretedFaults, ReleaseNoWrongResultAndLeaveNoSecret)
         ASSERT_EQ(injector.inject({.moment = {1, ~0ULL}}).effect, Effect::RightAnswer);
         for (const Share &share : shares) {
             const unsigned count = fault_count(bits) * share.tenths / 10;
-            Tally tally = inject_many(injector, aim, share.target, count);
+            Counts counts = inject_many(injector, picker, share.target, count);
 
             std::cout << 2 * bits << " bits, " << count << " faults in " << share.name << ": "
-                      << tally.effects[Effect::RightAnswer] << " right, "
-                      << tally.effects[Effect::Error] << " errors, " << tally.effects[Effect::Crash]
-                      << " crashes, " << tally.effects[Effect::WrongAnswer] << " wrong; "
-                      << tally.secrets_until_wiped << " exposed a secret until the wipe"
+                      << counts.effects[Effect::RightAnswer] << " right, "
+                      << counts.effects[Effect::Error] << " errors, "
+                      << counts.effects[Effect::Crash] << " crashes, "
+                      << counts.effects[Effect::WrongAnswer] << " wrong; "
+                      << counts.secrets_until_wiped << " exposed a secret until the wipe"
                       << std::endl;
-            wrong += tally.effects[Effect::WrongAnswer];
+            wrong += counts.effects[Effect::WrongAnswer];
         }
         EXPECT_LT(wrong, 0.005 * fault_count(bits));
     }
@@ -146,16 +149,16 @@ TEST_P(InterpretedFaults, ReleaseNoWrongResultAndLeaveNoSecret)
 TEST_P(InterpretedFaults, SpoilNoAnswerInTheRelease)
 {
     Subject subject(class_bits[0], class_bits[0], 65537);
-    const Aim aim(engine, subject);
+    const FaultPicker picker(engine, subject);
     Injector injector(engine, subject);
-    const uint64_t length = aim.survey.lengths.back();
+    const uint64_t length = picker.survey.lengths.back();
     std::mt19937 random;
     unsigned errors = 0;
 
     for (uint64_t at = 0; at < length; at += support::count(499, 1)) {
         const unsigned bit = random() % 512;
         const Outcome outcome =
-            injector.inject({{aim.release_step(), at}, Area::Registers, NO_REGISTER, bit});
+            injector.inject({{picker.release_step(), at}, Area::Registers, NO_REGISTER, bit});
 
         EXPECT_LE(outcome.effect, Effect::Crash) << injector.describe();
         EXPECT_EQ(outcome.secret_after_step, "") << injector.describe();
@@ -169,16 +172,17 @@ TEST_P(InterpretedFaults, SpoilNoAnswerInTheRelease)
 TEST_P(InterpretedFaults, DiscloseTheKeyWithoutTheCheck)
 {
     Subject subject(class_bits[0], class_bits[0], 65537);
-    Aim aim(engine, subject);
+    FaultPicker picker(engine, subject);
     Injector injector(engine, subject);
 
-    injector.forced_onward = aim.survey.verdicts;
-    injector.forced_onward.insert(aim.survey.comparisons.begin(), aim.survey.comparisons.end());
+    injector.forced_onward = picker.survey.verdicts;
+    injector.forced_onward.insert(picker.survey.comparisons.begin(),
+                                  picker.survey.comparisons.end());
     for (const Target target :
-         {Target::Register, Target::Slot, Target::InputResidue, Target::Recombination}) {
+         {Target::Register, Target::Slot, Target::Blinding, Target::Recombination}) {
         int tries = 0;
 
-        while (injector.inject(aim.at(target)).effect != Effect::KeyDisclosed)
+        while (injector.inject(picker.at(target)).effect != Effect::KeyDisclosed)
             ASSERT_LT(++tries, 50) << static_cast<int>(target);
     }
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Flips the same bit of memory at the same instruction for different keys and inputs. If their
 // outcomes differed, whoever can flip that bit could learn about a secret from the outcome alone.
-#include "faults/panel.h"
+#include "faults/variants.h"
 #include "interpreted_test.h"
 
 #include <algorithm>
@@ -15,11 +15,11 @@ namespace
 class Flips
 {
 public:
-    std::list<Panellist> panel;
+    std::list<Variant> variants;
     const Survey survey;
 
     Flips(const rr_engine &engine, unsigned prime_bits)
-        : panel(make_panel(engine, prime_bits)), survey(engine, panel.front().subject),
+        : variants(make_variants(engine, prime_bits)), survey(engine, variants.front().subject),
           engine_name(engine.name)
     {
     }
@@ -59,7 +59,7 @@ public:
                                   static_cast<unsigned>(random() % 8)});
             };
 
-            add(Area::Key, random() % panel.front().subject.sealed_key.size());
+            add(Area::Key, random() % variants.front().subject.sealed_key.size());
             for (const Range field : fields()) {
                 for (const size_t twin : {size_t{0}, offsetof(rr_work, twins)})
                     add(Area::Work, twin + field.begin + random() % (field.end - field.begin));
@@ -81,14 +81,14 @@ public:
         return chosen;
     }
 
-    // Injects the fault for the whole panel. Says how their outcomes differ, or returns "".
+    // Injects the fault for every variant. Says how their outcomes differ, or returns "".
     std::string disagreement(const Fault &fault)
     {
         outcomes.clear();
-        for (Panellist &panellist : panel) {
-            if (is_excused(fault, panellist))
+        for (Variant &variant : variants) {
+            if (is_excused(fault, variant))
                 continue;
-            const Outcome &outcome = outcomes.emplace_back(panellist.injector.inject(fault));
+            const Outcome &outcome = outcomes.emplace_back(variant.injector.inject(fault));
             // A flip that is undone in time is left to the result's checks, of which any may fail.
             const bool ends_alike = fault.is_undone || outcome.last_step == outcomes[0].last_step;
             // Whether a flipped pointer leaves bounds depends on where its object happens to lie.
@@ -99,8 +99,8 @@ public:
 
             if (effect(outcome) != effect(outcomes[0]) || !ends_alike)
                 return describe() + " gives " + describe(outcomes[0]) + " with " +
-                       panel.front().name + ", but " + describe(outcome) + " with " +
-                       panellist.name;
+                       variants.front().name + ", but " + describe(outcome) + " with " +
+                       variant.name;
         }
         return "";
     }
@@ -117,26 +117,26 @@ public:
         EXPECT_TRUE(outcomes[0].effect != Effect::Crash || fault.area == Area::Stack ||
                     fault.area == Area::Key)
             << describe();
-        tally[outcomes[0].effect]++;
+        counts[outcomes[0].effect]++;
         return outcomes[0];
     }
 
     void report(const char *kind)
     {
-        std::cout << 16 * rr_rsa(panel.front().subject.key())->prime_bytes << " bits, " << kind
-                  << ": " << tally[Effect::RightAnswer] << " right, " << tally[Effect::Error]
-                  << " errors, " << tally[Effect::Crash] << " crashes" << std::endl;
-        EXPECT_GT(tally[Effect::Error], 0U);
-        tally.clear();
+        std::cout << 16 * rr_rsa(variants.front().subject.key())->prime_bytes << " bits, " << kind
+                  << ": " << counts[Effect::RightAnswer] << " right, " << counts[Effect::Error]
+                  << " errors, " << counts[Effect::Crash] << " crashes" << std::endl;
+        EXPECT_GT(counts[Effect::Error], 0U);
+        counts.clear();
     }
 
-    std::string describe() const { return panel.front().injector.describe(); }
+    std::string describe() const { return variants.front().injector.describe(); }
 
 private:
     const std::string engine_name;
     std::mt19937_64 random;
     std::vector<Outcome> outcomes; // of the latest fault
-    std::map<Effect, unsigned> tally;
+    std::map<Effect, unsigned> counts;
 
     static std::string describe(const Outcome &outcome)
     {
@@ -144,9 +144,9 @@ private:
     }
 
     // The limits that docs/faults.md states for a flip that is undone before it is noticed.
-    bool is_excused(const Fault &fault, const Panellist &panellist) const
+    bool is_excused(const Fault &fault, const Variant &variant) const
     {
-        if (!fault.is_undone || &panellist == &panel.front())
+        if (!fault.is_undone || &variant == &variants.front())
             return false;
         // MULX's streamed passes verify only at the end of each multiplication...
         if (describe().find("mulx/stream.inc") != std::string::npos)
@@ -156,14 +156,14 @@ private:
             return false;
         // ... FMA verifies a factor by a second read, so it may build entries that go unused...
         if (engine_name == "fma" && phase_of(fault) == "table")
-            return std::string_view(panellist.name) == "sparse exponents";
+            return std::string_view(variant.name) == "sparse exponents";
         // ... and FMA and IFMA verify their tables only at the end of each step.
         return phase_of(fault) == "power";
     }
 
     std::vector<Range> fields() const
     {
-        const Subject &subject = panel.front().subject;
+        const Subject &subject = variants.front().subject;
         const size_t size = subject.result_bytes();
         const auto range = [](size_t offset, size_t bytes) {
             return Range{offset, offset + bytes};
@@ -231,20 +231,24 @@ TEST_P(InterpretedFlips, TellSecretsApartWithoutTheComparisons)
         offsetof(rr_work, key) + RR_RSA_PUBLIC_BYTES(k) + RR_D_HASH_BYTES + RR_SECRET_QINV * k;
     uint32_t recombine = 0;
 
-    for (Panellist &panellist : flips.panel)
-        panellist.injector.forced_in_step = flips.survey.comparisons;
+    for (Variant &variant : flips.variants)
+        variant.injector.forced_in_step = flips.survey.comparisons;
     while (flips.phase_of({.moment = {recombine}}) != "recombine")
         recombine++;
     EXPECT_TRUE(flips.disagreement({{recombine}, Area::Work, qinv}).ends_with("a short m"));
 
     // No later step reads the table, and so none notices.
     const auto tells_exponents_apart = [&](Fault fault) {
-        if (fault.moment.step != recombine - 1 || fault.area != Area::Work)
+        if (fault.moment.step != recombine - 1 || fault.area != Area::Work ||
+            fault.place < offsetof(rr_work, slots))
             return false;
         fault.moment.instruction = 0;
         return flips.disagreement(fault).ends_with("sparse exponents");
     };
-    EXPECT_TRUE(std::ranges::any_of(flips.under_loads(false), tells_exponents_apart));
+    std::vector<Fault> faults = flips.under_loads(false);
+
+    std::ranges::shuffle(faults, std::mt19937{}); // or every load before the table's is tried
+    EXPECT_TRUE(std::ranges::any_of(faults, tells_exponents_apart));
 }
 
 FOR_EVERY_ENGINE(InterpretedFlips);

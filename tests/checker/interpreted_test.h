@@ -6,6 +6,8 @@
 #include "subject.h"
 #include "support/engine_test.h"
 
+#include <algorithm>
+
 namespace checker
 {
 
@@ -18,6 +20,13 @@ inline bool is_full_run()
 inline std::span<const unsigned> affordable_classes()
 {
     return std::span(class_bits).first(support::count(1, class_bits.size()));
+}
+
+// For a runner's draw_nonce.
+inline bool draw_same_seed(uint8_t *seed, size_t size)
+{
+    std::fill_n(seed, size, 7);
+    return true;
 }
 
 inline std::vector<std::string> build_names()

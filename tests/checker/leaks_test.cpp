@@ -17,20 +17,6 @@ bool computes_in_gprs(const rr_engine &engine)
     return std::string_view(engine.name) != "ifma";
 }
 
-// The FMA engine's two builds would take most of a default run, so that leaves out all but the
-// first and the last of the steps that raise to a large prime's exponent.
-bool is_worth_tracing(const rr_engine &engine, const Step &step)
-{
-    const auto phase = [&](uint32_t number) {
-        return rr_phase_of_step(engine.size_classes, step.key, number);
-    };
-
-    return is_full_run() || std::string_view(engine.name) != "fma" ||
-           rr_rsa(step.key)->prime_bytes == class_bits[0] / 8 || step.number == 0 ||
-           std::string_view(phase(step.number)->name) != "power" ||
-           phase(step.number - 1) != phase(step.number + 1);
-}
-
 // The same source assembled with RR_KERNEL, and linked in under a prefix.
 rr_engine kernel_build_of(rr_engine engine)
 {
@@ -92,24 +78,40 @@ public:
     // Each error fails exactly one of the checks.
     void trace_failed_checks(Subject &subject, uint32_t last_step)
     {
+        Runner::StepFunction once_sealed;
+        bool started = false;
+        Runner runner(subject.master_key, [&](const Step &step) {
+            if (step.number == 0 && std::exchange(started, true))
+                return RR_FAULT; // no second attempt
+            return subject.result_is_sealed() ? once_sealed(step) : run_fastest(engine, step);
+        });
+        const auto expect_fault = [&](Runner::StepFunction function) {
+            once_sealed = std::move(function);
+            started = false;
+            checker.forget_keystreams();
+            EXPECT_EQ(subject.run(runner), RR_ERR_FAULT);
+        };
+
+        runner.draw_nonce = draw_same_seed; // so that run_fastest exponentiates only once
+        checker.publishable = {};
         for (const Number &error : {subject.n, subject.p, subject.q}) {
             bool tampered = false;
 
-            expect_fault(subject, [&](const Step &step) {
+            expect_fault([&](const Step &step) {
                 if (!std::exchange(tampered, true))
                     subject.replace_sealed_result(subject.m + error);
                 return checker.run_step(step);
             });
         }
-        expect_fault(subject, [&](const Step &step) { // as if a glitch had skipped the checks
+        expect_fault([&](const Step &step) { // as if a glitch had skipped the checks
             std::memcpy(RR_TWIN(step.work, step), &last_step, sizeof(last_step));
             return checker.run_step({step.key, step.work, last_step});
         });
-        expect_fault(subject, [&](const Step &step) { // a flip that is noticed some calls deep
+        expect_fault([&](const Step &step) { // a flip that is noticed some calls deep
             step.work->sealed_result[0] ^= 1;
             return checker.run_step(step);
         });
-        expect_fault(subject, [&](const Step &step) { // as if the master key had been lost
+        expect_fault([&](const Step &step) { // as if the master key had been lost
             RR_TWIN(step.work, check_value)[0] = step.work->check_value[0] ^= 1;
             EXPECT_EQ(checker.run_step(step), RR_NO_KEY);
             return RR_FAULT;
@@ -147,19 +149,6 @@ public:
 
 private:
     const rr_engine &engine;
-
-    void expect_fault(Subject &subject, const Runner::StepFunction &once_sealed)
-    {
-        bool started = false;
-        const Runner runner(subject.master_key, [&](const Step &step) {
-            if (step.number == 0 && std::exchange(started, true))
-                return RR_FAULT; // no second attempt
-            return subject.result_is_sealed() ? once_sealed(step) : run_fastest(engine, step);
-        });
-
-        checker.publishable = {};
-        EXPECT_EQ(subject.run(runner), RR_ERR_FAULT);
-    }
 };
 
 void report(const Subject &subject, const Statistics &statistics)

@@ -24,11 +24,12 @@ static_assert(offsetof(Registers, flags) == 70 * sizeof(Value), "see rule_sample
 // sum of doubles that are near in size.
 uint64_t awkward_value(std::mt19937_64 &random)
 {
-    const auto limb = std::bit_cast<uint64_t>(static_cast<double>(random() >> 12));
-    const auto product = std::bit_cast<uint64_t>(0x1p104) | random() >> 12;
+    const uint64_t drawn = random();
+    const auto limb = std::bit_cast<uint64_t>(static_cast<double>(drawn >> 12));
+    const auto product = std::bit_cast<uint64_t>(0x1p104) | drawn >> 12;
     const auto infinity = std::bit_cast<uint64_t>(std::numeric_limits<double>::infinity());
-    const uint64_t choices[] = {random(),      random(), random(), 0,       ~0ULL,   1ULL << 63,
-                                random() % 70, limb,     limb,     product, infinity};
+    const uint64_t choices[] = {drawn,      drawn, drawn, 0,       ~0ULL,   1ULL << 63,
+                                drawn % 70, limb,  limb,  product, infinity};
 
     return choices[random() % std::size(choices)];
 }

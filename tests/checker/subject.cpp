@@ -45,6 +45,30 @@ Bytes seal(const EVP_PKEY *clear, const MasterKey &master_key)
     return {sealing.sealed.content, sealing.sealed.content + rr_key_bytes(&sealing.sealed.sealed)};
 }
 
+// After step 0, a step depends on nothing but its number, the master key and the working state.
+rr_outcome interpret_or_recall(const rr_engine &engine, const Step &step)
+{
+    constexpr size_t capacity = 256;
+    using Start = std::tuple<rr_step_function *, uint32_t, Bytes, Bytes>;
+    static std::map<Start, std::pair<rr_outcome, Bytes>> remembered;
+    const std::span state(bytes_at(address_of(step.work)), sizeof(*step.work));
+    const Start start{engine.step,
+                      step.number,
+                      {step.master_key, step.master_key + sizeof(MasterKey)},
+                      {state.begin(), state.end()}};
+
+    if (const auto entry = remembered.find(start); entry != remembered.end() && step.number > 0) {
+        std::ranges::copy(entry->second.second, state.begin());
+        return entry->second.first;
+    }
+    const rr_outcome outcome = interpret_step(engine, step);
+
+    if (remembered.size() == capacity)
+        remembered.clear();
+    remembered[start] = {outcome, {state.begin(), state.end()}};
+    return outcome;
+}
+
 } // namespace
 
 Number longest_exponent()
@@ -68,7 +92,17 @@ rr_outcome run_fastest(const rr_engine &engine, const Step &step)
     if (is_new)
         entry->second = !rr_engine_missing_feature(&engine);
     return entry->second ? engine.step(step.key, step.work, step.number)
-                         : interpret_step(engine, step);
+                         : interpret_or_recall(engine, step);
+}
+
+bool is_worth_tracing(const rr_engine &engine, const Step &step)
+{
+    const auto phase = [&](uint32_t number) {
+        return rr_phase_of_step(engine.size_classes, step.key, number);
+    };
+
+    return support::count(false, true) || rr_rsa(step.key)->prime_bytes == class_bits[0] / 8 ||
+           step.number == 0 || phase(step.number - 1) != phase(step.number + 1);
 }
 
 std::string phase_name(const rr_engine &engine, const Step &step)

@@ -19,8 +19,13 @@ Number longest_exponent();
 
 Bytes to_little_endian(const Number &value, size_t size);
 
-// On the CPU if it can run the engine, and otherwise interpreted. Nothing is checked.
+// On the CPU if it can run the engine. Otherwise interpreted, unless the same step has lately run
+// on the same state. Nothing is checked.
 rr_outcome run_fastest(const rr_engine &engine, const Step &step);
+
+// The steps in the middle of a phase repeat their neighbours' code. For large primes they are
+// nearly all of an operation, so only a full run traces them.
+bool is_worth_tracing(const rr_engine &engine, const Step &step);
 
 // The name of the step's phase, in a private operation.
 std::string phase_name(const rr_engine &engine, const Step &step);

@@ -24,12 +24,16 @@ unsigned int ifmas_executed(int key_bits)
 
     std::ranges::copy(vault.master_key(), master_key.begin());
     const Runner runner(master_key, [&](const Step &step) {
+        const rr_engine &engine = *rr_engine_named("ifma");
+        const std::string_view phase =
+            rr_phase_of_step(engine.size_classes, step.key, step.number)->name;
         Machine machine;
 
-        for (enter_step(machine, *rr_engine_named("ifma"), step); !machine.returned();) {
+        for (enter_step(machine, engine, step); !machine.returned();) {
             const ZydisMnemonic mnemonic = machine.instruction().rule.mnemonic;
 
-            ifmas += mnemonic == MNEMONIC(VPMADD52LUQ) || mnemonic == MNEMONIC(VPMADD52HUQ);
+            if (phase == "table" || phase == "power")
+                ifmas += mnemonic == MNEMONIC(VPMADD52LUQ) || mnemonic == MNEMONIC(VPMADD52HUQ);
             machine.advance();
         }
         return static_cast<rr_outcome>(machine.registers[RAX].d[0]);
@@ -40,8 +44,8 @@ unsigned int ifmas_executed(int key_bits)
     return ifmas;
 }
 
-// The rest are the input's reduction, the blinding, the recombination and the check.
-TEST(IfmaFloor, CountsAtLeast95PercentOfAnOperationsIfmas)
+// The rest are the blinding and its removal.
+TEST(IfmaFloor, CountsAtLeast95PercentOfTheExponentiationsIfmas)
 {
     for (const IfmaShape &shape : kIfmaShapes) {
         const unsigned int executed = ifmas_executed(static_cast<int>(shape.key_bits));

@@ -8,6 +8,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace
 {
@@ -63,7 +64,10 @@ protected:
 
     rr_status run(const Bytes &input)
     {
+        bool started = false;
         const checker::Runner runner(master_key, [&](const checker::Step &step) {
+            if (step.number == 0 && std::exchange(started, true))
+                return RR_FAULT; // a second attempt would only hide the first
             const rr_outcome outcome = GetParam().native
                                            ? engine.step(step.key, step.work, step.number)
                                            : checker::interpret_step(engine, step);
@@ -140,7 +144,8 @@ TEST_P(IfmaCheck, PassesNothingButTheResultItself)
     EXPECT_EQ(run_with_forged_result(largest, largest), RR_OK);
     EXPECT_EQ(output, largest.bytes(key.size()));
 
-    EXPECT_EQ(run_with_forged_result(0, key.n), RR_ERR_FAULT) << "right mod n, but not below it";
+    EXPECT_EQ(run_with_forged_result(1, key.n + 1), RR_ERR_FAULT)
+        << "right mod n, but not below it";
     EXPECT_EQ(run_with_forged_result(largest, largest - key.p), RR_ERR_FAULT) << "right mod p only";
     EXPECT_EQ(run_with_forged_result(largest, largest - key.q), RR_ERR_FAULT) << "right mod q only";
 }

@@ -99,7 +99,7 @@ ROUTINE SIZED(power_step)
         test    eax, eax
         jnz     .load
         call    fill_one
-        IMPORT_NUMBER fma_slot.factor, slot.one
+        IMPORT_NUMBER fma_slot.factor, slot.first
 .load:
         POWER_SLOT rsi, read
         call    SIZED(load)
@@ -130,7 +130,8 @@ ROUTINE SIZED(power_step)
         RETURN
 .residue:
         call    SIZED(multiply_by_factor)       ; out of Montgomery form, and so at most m
-        lea     rdi, [work + slot.first]
+        PRIMES_SLOT rdi, slot.residue
         call    SIZED(export_accumulator)
-        jmp     store_residue
+        mov     eax, RR_MORE
+        RETURN
 END_ROUTINE

@@ -9,17 +9,6 @@
 ; What the first power step reads, as POWER_SLOT finds it.
 FIRST_POWER             equ fma_slot.power + SLOT_BYTES
 
-; store_residue: var.prime's residue = slot.first, in MULX's Montgomery form. Ends a step.
-ROUTINE store_residue
-        SET_MODULUS slot.prime
-        LOAD    slot.first
-        MULTIPLY slot.r_squared
-        PRIMES_SLOT rdi, slot.residue
-        call    store_accumulator
-        mov     eax, RR_MORE
-        RETURN
-END_ROUTINE
-
 ; PHASES: the table for the size class PRIME_BITS.
 %macro PHASES 1
 %assign %%steps         %1              ; for one exponent, so that each is within about 100 microseconds

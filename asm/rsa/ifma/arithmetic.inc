@@ -4,7 +4,7 @@
 ; multiply: A = A * B / R mod M
 ; multiply_add: A = (SUM + A * B) / R mod M
 ;
-; Requires   M set up; B < R; SUM trimmed
+; Requires   M set up; B < R; each limb of SUM below 2^53
 ; Ensures    A <= (SUM + A * B) / R + 2M; so A < 3M if both factors were
 ;
 ; Register   Entry                     Exit
@@ -84,6 +84,7 @@ ROUTINE LOCAL(settle)
 END_ROUTINE
 
 ; reduce_fully: A = A mod M, trimmed
+; reduce_often: the same for a trimmed A below (ecx + 1) M
 ;
 ; Requires   A < 3M
 ;
@@ -94,6 +95,10 @@ END_ROUTINE
 ROUTINE LOCAL(reduce_fully)
         TRIM_A
         mov     ecx, 2
+        jmp     LOCAL(reduce_often)
+END_ROUTINE
+
+ROUTINE LOCAL(reduce_often)
 .subtract:
         EACH_REGISTER vmovdqa64 B_r, A_r
         vpbroadcastq T0, [ifma_limb_mask]

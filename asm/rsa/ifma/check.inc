@@ -1,6 +1,13 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
 ; The check of the sealed result. It starts again from the key, the input and rr_work.sealed_result,
-; and reads no slot that an earlier step wrote.
+; and takes only r and r^e from the blinding. No one corrupted value can spoil both the result and its
+; check: if r^e is off by a factor f, then m^e is off by f^2, because the blinding squares it. The two
+; agree only if f is 1 or 0.
+
+%assign SLOT_INPUT_SHARE SLOT_SCRATCH
+%assign SLOT_BLINDED_INPUT SLOT_SCRATCH + 1
+%assign SLOT_RESULT_SHARE SLOT_SCRATCH + 2
+%assign SLOT_BLINDED_RESULT SLOT_SCRATCH + 3
 
 ; check_range: ends the step unless m < n, and records PASSED_RANGE
 ;
@@ -29,7 +36,38 @@ ROUTINE LOCAL(check_range)
         RETURN
 END_ROUTINE
 
-; check_step: checks that m^e = input mod `prime`, and with p that m < n. Both sides are over R^2.
+; check_factor: ends the step if r^e = 0 mod M
+;
+; Leaks      whether it is
+;
+; Register                   Entry   Exit
+; factor_slot, factor_step   -       where r^e is
+; A, B, rcx, rdx             -       dirty
+ROUTINE LOCAL(check_factor)
+        PRIMES_SLOT SLOT_FACTOR_TO_E
+        mov     ecx, table_step
+        mov     factor_slot, edx
+        mov     factor_step, ecx
+        call    LOCAL(unseal)
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        call    LOCAL(reduce_fully)
+        CLEAR   T0
+        EACH_REGISTER vporq T0, T0, A_r
+        CLEAR   T1
+%assign lane 0
+%rep LANES
+        BROADCAST_LANE T2, T0, lane
+        vporq   T1, T1, T2
+  %assign lane lane + 1
+%endrep
+%undef lane
+        vptestnmq k4, T1, T1
+        kortestw k4, k4
+        VERDICT jnz, step_failed
+        RETURN
+END_ROUTINE
+
+; check_step: checks that (m * r)^e = c * r^e mod `prime`, and with p that m < n. Both sides are over R.
 ;
 ; Leaks      the verdicts
 ;
@@ -42,25 +80,31 @@ ROUTINE LOCAL(check_step)
         call    LOCAL(check_range)
 .range_done:
         call    LOCAL(fetch_prime)
-        FETCH_OVER_R fetch_input
-        POWER_OF_TWO B, 0                               ; a short prime needs this to get below 3M
-        call    LOCAL(multiply)
-        call    LOCAL(reduce_fully)
-        mov     edx, SLOT_INPUT
+        call    LOCAL(check_factor)
+        mov     share_slot, SLOT_INPUT_SHARE
+        FETCH_HALVES fetch_input
+        call    LOCAL(multiply_wide)
+        call    LOCAL(subtract_shares)
+        mov     ecx, 5
+        call    LOCAL(reduce_often)
+        mov     edx, SLOT_BLINDED_INPUT
         call    LOCAL(seal)
 
-        FETCH_OVER_R fetch_result
-        mov     edx, SLOT_RESULT
+        PRIMES_SLOT SLOT_FACTOR
+        mov     factor_slot, edx
+        mov     share_slot, SLOT_RESULT_SHARE
+        FETCH_HALVES fetch_result
+        call    LOCAL(multiply_wide)
+        call    LOCAL(subtract_shares)
+        mov     edx, SLOT_BLINDED_RESULT
         call    LOCAL(seal)
         call    LOCAL(times_r_squared)
         call    LOCAL(raise_to_e_less_one)
-        mov     edx, SLOT_RESULT
+        mov     edx, SLOT_BLINDED_RESULT
         call    LOCAL(multiply_by_slot)
-        POWER_OF_TWO B, 0
-        call    LOCAL(multiply)
         call    LOCAL(reduce_fully)
 
-        mov     edx, SLOT_INPUT
+        mov     edx, SLOT_BLINDED_INPUT
         mov     ecx, this_step
         call    LOCAL(unseal)
         CLEAR   T0

@@ -49,8 +49,25 @@ ROUTINE LOCAL(multiply_by_window)
         jmp     LOCAL(multiply_by_entry)
 END_ROUTINE
 
+; seal_residue_share: seals A times a share of the unblinder, fully reduced, as that of the residue
+;
+; Register      Entry                               Exit
+; A             the power, out of Montgomery form   dirty
+; esi           which share                         unchanged
+; B, rcx, rdx   -                                   dirty
+ROUTINE LOCAL(seal_residue_share)
+        lea     edx, [rsi + SLOT_UNBLINDER]
+        mov     ecx, table_step
+        call    LOCAL(unseal)
+        call    LOCAL(multiply)
+        call    LOCAL(reduce_fully)
+        imul    edx, prime, 2
+        lea     edx, [rdx + rsi + SLOT_RESIDUE]
+        jmp     LOCAL(seal)
+END_ROUTINE
+
 ; power_step: takes the next DIGITS_PER_STEP digits of the exponent. The last such step unblinds
-; the power, and seals it, fully reduced, as the prime's residue.
+; the power, into two shares of the prime's residue.
 ;
 ; Register     Entry                        Exit
 ; eax          which of the phase's steps   RR_MORE
@@ -97,18 +114,22 @@ ROUTINE LOCAL(power_step)
 
         POWER_SLOT this_step
         test    last_digit, last_digit
-        jnz     .seal
-        mov     edx, SLOT_UNBLINDER
-        mov     ecx, table_step
-        call    LOCAL(unseal)
-        call    LOCAL(multiply)
+        jz      .unblind
+        call    LOCAL(seal)
+        jmp     .done
+.unblind:
         POWER_OF_TWO B, 0
         call    LOCAL(multiply)
-        call    LOCAL(reduce_fully)
-        mov     edx, SLOT_RESIDUE
-        add     edx, prime
-.seal:
         call    LOCAL(seal)
+        xor     esi, esi
+        call    LOCAL(seal_residue_share)
+        POWER_SLOT this_step
+        mov     ecx, this_step
+        call    LOCAL(unseal)
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        inc     esi
+        call    LOCAL(seal_residue_share)
+.done:
         mov     eax, RR_MORE
         RETURN
 END_ROUTINE

@@ -75,17 +75,14 @@ endstruc
         call    LOCAL(fetch_secret)
 %endmacro
 
-; FETCH_OVER_R: A = x / R mod M, below R, for a 2k-bit x. Leaves B dirty; uses rdx and rsi.
-%macro FETCH_OVER_R 1
+; FETCH_HALVES: A and B = the upper and the lower k bits of a number. Uses rdx and rsi.
+%macro FETCH_HALVES 1
 %define %%fetch_half    %1              ; fetch_input or fetch_result
-        xor     edx, edx
-        call    LOCAL(%%fetch_half)
-        EACH_REGISTER vmovdqa64 A_r, B_r
         mov     edx, PRIME_BYTES
         call    LOCAL(%%fetch_half)
-        EACH_REGISTER vmovdqa64 SUM_r, A_r
-        POWER_OF_TWO A, PRIME_BITS
-        call    LOCAL(multiply_add)
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        xor     edx, edx
+        call    LOCAL(%%fetch_half)
 %endmacro
 %endif
 

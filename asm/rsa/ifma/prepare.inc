@@ -1,9 +1,10 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; The step that blinds the input c and builds the window table. For a random r and u = c * r^(e-1),
+; The step that blinds the input c and builds the window table. For a random r and u = c * r^(2e-2),
 ;
-;       c^dp = (u * r)^(dp-1) * u  mod p
+;       c^dp = (u * r^2)^(dp-1) * u  mod p
 ;
-; so the table's base is u * r, which whoever chose c cannot predict, and nothing is inverted.
+; so the table's base is u * r^2, which whoever chose c cannot predict, and nothing is inverted.
+; check.inc says why r is squared. Core never passes c = 0, which no factor would change.
 
 ; draw_blinding_value: A = a number from keystream, above 0 and below M
 ;
@@ -26,29 +27,48 @@ ROUTINE LOCAL(draw_blinding_value)
         RETURN
 END_ROUTINE
 
-; blind_input: A = u * r, with u sealed as SLOT_UNBLINDER, both in Montgomery form
+; blind_input: A = u * r^2. Seals the shares of u, and r and r^e. All are in Montgomery form.
 ;
 ; Requires   M set up for `prime`
 ;
-; Register                         Entry   Exit
-; A                                -       the blinded input
-; B, rcx, rdx, rsi, exponent_bit   -       dirty
+; Register                                 Entry   Exit
+; A                                        -       the blinded input
+; B, rcx, rdx, rsi, r8-r10, exponent_bit   -       dirty
 ROUTINE LOCAL(blind_input)
-        FETCH_OVER_R fetch_input
-        call    LOCAL(times_r_squared)
-        mov     edx, SLOT_INPUT
-        call    LOCAL(seal)
         call    LOCAL(draw_blinding_value)
-        call    LOCAL(raise_to_e_less_one)
-        mov     edx, SLOT_INPUT
-        call    LOCAL(multiply_by_slot)
-        mov     edx, SLOT_UNBLINDER
+        PRIMES_SLOT SLOT_FACTOR
         call    LOCAL(seal)
+        call    LOCAL(raise_to_e_less_one)
         mov     edx, SLOT_BASE
-        jmp     LOCAL(multiply_by_slot)
+        mov     ecx, this_step
+        call    LOCAL(unseal)
+        EACH_REGISTER vmovdqa64 SUM_r, B_r
+        EACH_REGISTER vmovdqa64 B_r, A_r                ; r^(e-1) outlasts a multiplication there
+        EACH_REGISTER vmovdqa64 A_r, SUM_r
+        call    LOCAL(multiply)
+        PRIMES_SLOT SLOT_FACTOR_TO_E
+        call    LOCAL(seal)
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        mov     ecx, 1
+        call    LOCAL(square)
+        call    LOCAL(times_r_squared)
+        mov     edx, SLOT_SCRATCH
+        call    LOCAL(seal)
+
+        mov     factor_slot, edx
+        mov     factor_step, this_step
+        mov     share_slot, SLOT_UNBLINDER
+        FETCH_HALVES fetch_input
+        call    LOCAL(multiply_wide)
+        mov     edx, SLOT_UNBLINDER + 1
+        call    LOCAL(seal)
+        call    LOCAL(subtract_shares)
+        mov     edx, SLOT_BASE
+        call    LOCAL(multiply_by_slot)
+        jmp     LOCAL(multiply)
 END_ROUTINE
 
-; prepare_step: seals `prime`, its exponent less one, the unblinder, the table and the first power
+; prepare_step: seals `prime`, its exponent less one, the blinding, the table and the first power
 ;
 ; Register     Entry   Exit
 ; eax          -       RR_MORE

@@ -1,20 +1,31 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; The step that joins the residues: m = mq + q * ((mp - mq) * qinv mod p). With WAYS = 2 only the
-; lower lanes matter; what the upper ones compute cannot reach them.
+; The step that joins the residues: m = mq + q * h, where h = (mp - mq) * qinv mod p.
+;
+; That h is 0 exactly when m is below q, so the formula is never applied to m itself. Each share of the
+; residues gives a random number mod n, and m is the difference of the two.
+;
+; With WAYS = 2 only the lower lanes matter; what the upper ones compute cannot reach them.
 
 %assign STEPS_PER_PRIME 1 + POWER_STEPS
 %assign RESULT_STRIPS 2 * PRIME_STRIPS
 
+%assign SLOT_Q_INVERSE SLOT_SCRATCH     ; times R^2
+%assign SLOT_H SLOT_SCRATCH + 1         ; two
+%assign SLOT_SUBTRAHEND SLOT_SCRATCH + 3 ; two, of REGS strips each
+
+%define share           r8d             ; 0 or 1
+
 ; Once h is known, the result's bytes gather where M and N were.
 NAME_REGISTERS RESULT, 21, 8
 
-; fetch_mq: B = m mod q, in p's lanes
+; fetch_mq: B = `share` of m mod q, in p's lanes
 ;
 ; Register   Entry   Exit
 ; B          -       the residue
 ; rcx, rdx   -       dirty
 ROUTINE LOCAL(fetch_mq)
-        mov     edx, SLOT_RESIDUE + 2 - WAYS
+        mov     edx, SLOT_RESIDUE + 2 * (2 - WAYS)
+        add     edx, share
         mov     ecx, 2 / WAYS * STEPS_PER_PRIME
         call    LOCAL(unseal)
 %if WAYS == 2
@@ -74,18 +85,18 @@ ROUTINE LOCAL(multiply_to_bytes)
         RETURN
 END_ROUTINE
 
-; recombine_step: seals m as rr_work.sealed_result
+; seal_h: seals `share`'s h, fully reduced
 ;
-; Register     Entry   Exit
-; eax          -       RR_MORE
-; all others   -       dirty
-ROUTINE LOCAL(recombine_step)
-        call    LOCAL(fetch_prime)
-
+; Requires   M set up for p, and SLOT_Q_INVERSE
+;
+; Register         Entry   Exit
+; A, B, rcx, rdx   -       dirty
+ROUTINE LOCAL(seal_h)
         ; (mp + mq * (p - 1)) / R needs no sign, and no care for whether q is the larger.
         call    LOCAL(fetch_mq)
         EACH_REGISTER vmovdqa64 A_r, B_r
         mov     edx, SLOT_RESIDUE
+        add     edx, share
         mov     ecx, STEPS_PER_PRIME
         call    LOCAL(unseal)
         EACH_REGISTER vmovdqa64 SUM_r, B_r
@@ -93,16 +104,131 @@ ROUTINE LOCAL(recombine_step)
         vpbroadcastq T0, [ifma_one]
         vpxorq  B0{LOWEST_LANE}, B0, T0
         call    LOCAL(multiply_add)
-        FETCH_SECRET SECRET_QINV
-        call    LOCAL(multiply)
-        call    LOCAL(times_r_squared)
-        call    LOCAL(reduce_fully)                     ; h
+        mov     edx, SLOT_Q_INVERSE
+        call    LOCAL(multiply_by_slot)
+        call    LOCAL(reduce_fully)
+        mov     edx, SLOT_H
+        add     edx, share
+        jmp     LOCAL(seal)
+END_ROUTINE
 
+; join_share: RESULT0... = `share`'s mq + q * h
+;
+; Register      Entry   Exit
+; A             q       unchanged
+; RESULT        -       the bytes, in place of M and N
+; B, rcx, rdx   -       dirty
+ROUTINE LOCAL(join_share)
         call    LOCAL(fetch_mq)
         EACH_REGISTER vmovdqa64 N_r, B_r
-        FETCH_SECRET SECRET_Q
+        mov     edx, SLOT_H
+        add     edx, share
+        mov     ecx, this_step
+        call    LOCAL(unseal)
         EACH_REGISTER vmovdqa64 SUM_r, N_r
-        call    LOCAL(multiply_to_bytes)
+        jmp     LOCAL(multiply_to_bytes)
+END_ROUTINE
+
+; seal_subtrahend: SLOT_SUBTRAHEND = RESULT
+;
+; Register      Entry   Exit
+; B, rcx, rdx   -       dirty
+ROUTINE LOCAL(seal_subtrahend)
+        EACH_REGISTER vmovdqa64 B_r, A_r
+%assign strip 0
+%rep RESULT_STRIPS
+  %assign register strip % REGS
+        vmovdqa64 A%[register], RESULT%[strip]
+  %if register == REGS - 1 || strip == RESULT_STRIPS - 1
+        mov     edx, SLOT_SUBTRAHEND + strip / REGS
+        call    LOCAL(seal)
+  %endif
+  %assign strip strip + 1
+%endrep
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        RETURN
+END_ROUTINE
+
+%ifnmacro SUBTRACT_STRIP
+; SUBTRACT_STRIP: subtracts 512 bits, with the borrow in k7. Leaves T0, k5 and k6 dirty.
+%macro SUBTRACT_STRIP 2
+%define %%minuend       %1              ; inout  zmm
+%define %%subtrahend    %2              ; in     zmm
+        vpcmpuq k5, %%minuend, %%subtrahend, CMP_LT     ; a lane that borrows carries in this sum,
+        vpcmpuq k6, %%minuend, %%subtrahend, CMP_LE     ; and an equal one passes a carry on
+        vpsubq  %%minuend, %%minuend, %%subtrahend
+        kaddw   k7, k7, k5
+        kaddw   k7, k7, k6
+        kxorw   k5, k5, k6
+        kxorw   k5, k5, k7                              ; the lanes that are borrowed from
+        vpbroadcastq T0, [ifma_one]
+        vpsubq  %%minuend{k5}, %%minuend, T0
+        kshiftrw k7, k7, 8
+%endmacro
+%endif
+
+; subtract_wide: RESULT = itself - SLOT_SUBTRAHEND mod n
+;
+; Requires   both below n
+;
+; Register          Entry   Exit
+; B, rcx, rdx, k7   -       dirty
+ROUTINE LOCAL(subtract_wide)
+        kxorw   k7, k7, k7
+%assign strip 0
+%rep RESULT_STRIPS
+  %assign register strip % REGS
+  %if register == 0
+        mov     edx, SLOT_SUBTRAHEND + strip / REGS
+        mov     ecx, this_step
+        call    LOCAL(unseal)
+  %endif
+        SUBTRACT_STRIP RESULT%[strip], B%[register]
+  %assign strip strip + 1
+%endrep
+
+        ; After a borrow, subtracting ~n and that borrow adds n. Otherwise T3 masks ~n to zero.
+        mov     eax, 0xff
+        kmovw   k4, eax
+        kaddw   k4, k4, k7
+        CLEAR   T0
+        vpternlogq T3, T0, T0, 0xff
+        vmovdqa64 T3{k4}, T0
+%assign strip 0
+%rep RESULT_STRIPS
+        RECALL_ZMM T1, rr_work.key + rr_rsa_key.n + STRIP_BYTES * strip, T2
+        vpternlogq T1, T3, T3, ~TERN_X & TERN_Y
+        SUBTRACT_STRIP RESULT%[strip], T1
+  %assign strip strip + 1
+%endrep
+%undef register
+        RETURN
+END_ROUTINE
+
+; recombine_step: seals m as rr_work.sealed_result
+;
+; Register     Entry   Exit
+; eax          -       RR_MORE
+; all others   -       dirty
+ROUTINE LOCAL(recombine_step)
+        call    LOCAL(fetch_prime)
+        FETCH_SECRET SECRET_QINV
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        call    LOCAL(times_r_squared)
+        mov     edx, SLOT_Q_INVERSE
+        call    LOCAL(seal)
+        xor     share, share
+        call    LOCAL(seal_h)
+        inc     share
+        call    LOCAL(seal_h)
+
+        FETCH_SECRET SECRET_Q
+        EACH_REGISTER vmovdqa64 A_r, B_r
+        call    LOCAL(join_share)
+        call    LOCAL(seal_subtrahend)
+        xor     share, share
+        call    LOCAL(join_share)
+        call    LOCAL(subtract_wide)
 
 %assign strip 0
 %rep RESULT_STRIPS

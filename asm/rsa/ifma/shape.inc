@@ -27,6 +27,7 @@
 %include "rsa/ifma/slots.inc"
 %include "rsa/ifma/table.inc"
 %include "rsa/ifma/operands.inc"
+%include "rsa/ifma/shares.inc"
 %include "rsa/ifma/public_exponent.inc"
 %include "rsa/ifma/prepare.inc"
 %include "rsa/ifma/exponentiate.inc"

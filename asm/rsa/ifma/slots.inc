@@ -5,14 +5,16 @@
 %ifndef SLOT_PRIME
 %assign SLOT_PRIME TABLE_ENTRIES        ; the window table comes first
 %assign SLOT_EXPONENT SLOT_PRIME + 1
-%assign SLOT_UNBLINDER SLOT_EXPONENT + 1
-%assign SLOT_POWER SLOT_UNBLINDER + 1   ; two, used by turns, so that no step overwrites its input
-%assign SLOT_RESIDUE SLOT_POWER + 2     ; two: m mod p and m mod q
+%assign SLOT_UNBLINDER SLOT_EXPONENT + 1 ; two shares
+%assign SLOT_POWER SLOT_UNBLINDER + 2   ; two, used by turns, so that no step overwrites its input
+%assign SLOT_RESIDUE SLOT_POWER + 2     ; four: two shares of m mod p, and two of m mod q
+%assign SLOT_FACTOR SLOT_RESIDUE + 4    ; two: r, for p and for q
+%assign SLOT_FACTOR_TO_E SLOT_FACTOR + 2 ; two, likewise
 ; The rest carry nothing from one step to the next.
-%assign SLOT_INPUT SLOT_RESIDUE + 2
-%assign SLOT_RESULT SLOT_INPUT + 1
-%assign SLOT_BASE SLOT_RESULT + 1       ; three: what is being raised to e, its square and its cube
-%assign SLOT_BLINDING SLOT_BASE + 3     ; never written: its keystream is the blinding value
+%assign SLOT_BASE SLOT_FACTOR_TO_E + 2  ; three: what is being raised to e, its square and its cube
+%assign SLOT_SCRATCH SLOT_BASE + 3      ; five, which each step names for itself
+; From here on none is written. Their keystream is r, and then multiply_wide's masks.
+%assign SLOT_BLINDING SLOT_SCRATCH + 5
 
 ; POWER_SLOT: edx = the power slot that a step writes
 %macro POWER_SLOT 1
@@ -20,6 +22,13 @@
         mov     edx, %%step
         and     edx, 1
         add     edx, SLOT_POWER
+%endmacro
+
+; PRIMES_SLOT: edx = the slot of `prime` in a pair
+%macro PRIMES_SLOT 1
+%define %%pair          %1              ; in     a SLOT_ constant
+        mov     edx, %%pair
+        add     edx, prime
 %endmacro
 %endif
 

@@ -116,6 +116,12 @@ ROUTINE multiply_accumulator
         jmp     multiply_resident
 END_ROUTINE
 
+; multiply_by_chosen: multiply_accumulator, by the slot at var.factor
+ROUTINE multiply_by_chosen
+        RECALL  rsi, var.factor
+        jmp     multiply_accumulator
+END_ROUTINE
+
 ; CALL_ON_SLOT: calls one of the routines above on a named slot, as the next four macros do.
 %macro CALL_ON_SLOT 3
 %define %%routine       %1

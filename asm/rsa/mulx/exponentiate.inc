@@ -4,6 +4,7 @@
 ; No window crosses from one strip of the exponent to the next, so a strip's top window is short.
 
 WINDOWS_PER_STRIP       equ (8 * STRIP_BYTES + WINDOW_BITS - 1) / WINDOW_BITS
+NOTED_BITS              equ 32 / WINDOW_BITS * WINDOW_BITS
 
 CONSTANTS
 dword_and_next:         dd 0, 1, 0, 0
@@ -42,18 +43,33 @@ END_ROUTINE
 
 ; read_window: the window that var.position names, of the exponent without its lowest bit
 ;
-; Register        Entry   Exit
-; rcx             -       the window, secret
-; ymm0-6          -       dirty
-; rax, rdx, rsi   -       public
+; Resident products leave NOTE_TOP alone, so six windows wait there, and only the first is unsealed.
+;
+; Register                  Entry   Exit
+; rcx                       -       the window, secret
+; ymm0-6, rax               -       dirty
+; rdx, rsi, rdi, rbp        -       public
 ROUTINE read_window
         call    locate_window
-        imul    eax, sealed_size
-        UNSEAL  [work + slot.exponent + rax]
+        imul    edi, eax, sealed_size
+        mov     eax, edx
+        xor     edx, edx
+        mov     ecx, NOTED_BITS
+        div     ecx
+        mov     ebp, edx                        ; where the window is in the note
+        imul    edx, eax, NOTED_BITS            ; and the note in the strip
+        IF_STREAMED .unseal
+        lea     ecx, [rdx + 8 * rdi]
+        RECALL  eax, var.noted
+        cmp     eax, ecx
+        je      .noted
+        REMEMBER var.noted, ecx
+.unseal:
+        UNSEAL  [work + slot.exponent + rdi]
         vmovd   xmm2, edx
         vpsrld  xmm2, xmm2, 5
         vpbroadcastd xmm2, xmm2
-        vpaddd  xmm2, xmm2, [dword_and_next]    ; the two dwords that the window may touch
+        vpaddd  xmm2, xmm2, [dword_and_next]    ; the two dwords that the note may touch
         vpermd  ymm0, ymm2, ymm0
         vpermd  ymm1, ymm2, ymm1
         vpslld  xmm3, xmm2, 28                  ; 8 to 15 are in the strip's second register
@@ -63,7 +79,11 @@ ROUTINE read_window
         vpandn  xmm0, xmm3, xmm0
         vmovq   rcx, xmm0
         and     edx, 31
-        shrx    rcx, rcx, rdx
+        shrx    rax, rcx, rdx
+        WRITE_NOTE NOTE_TOP
+.noted:
+        vpextrd ecx, notes, NOTE_TOP
+        shrx    ecx, ecx, ebp
         mov     eax, TABLE_ENTRIES - 1
         cmp     esi, 1
         sbb     eax, 0                          ; window 0 loses its lowest bit
@@ -75,6 +95,12 @@ END_ROUTINE
 ;
 ; Reads the last step's power slot. Writes the other, or after window 0 the prime's residue.
 ROUTINE window_step
+        RECALL  eax, var.stop
+        test    eax, eax
+        jnz     .load
+        call    fill_one
+.load:
+        REMEMBER var.noted, dword -1
         SET_MODULUS slot.prime
         POWER_SLOT rsi, read
         call    load_accumulator
@@ -82,6 +108,12 @@ ROUTINE window_step
 .next_window:
         dec     eax
         REMEMBER var.position, eax
+        RECALL  ecx, rr_work.prime_bytes
+        imul    ecx, WINDOWS_PER_STRIP
+        inc     eax
+        imul    eax, STRIP_BYTES
+        cmp     eax, ecx
+        je      .multiply                       ; the power is still 1
         call    locate_window
         mov     eax, 8 * STRIP_BYTES
         sub     eax, edx
@@ -94,6 +126,7 @@ ROUTINE window_step
         RECALL  eax, var.squarings
         dec     eax
         jnz     .square
+.multiply:
         call    read_window
         call    multiply_by_entry
         RECALL  eax, var.position
@@ -104,6 +137,7 @@ ROUTINE window_step
         POWER_SLOT rdi, written
         test    ecx, ecx
         jnz     .store
+        MULTIPLY slot.first                     ; out of Montgomery form
         PRIMES_SLOT rdi, slot.residue
 .store:
         call    store_accumulator

@@ -34,7 +34,7 @@
 ; The lower lane of operation_key holds what must outlive a pass, when no GPR is free.
 %define notes           xmm15           ; bits 0-63: m_inv = -1/m mod 2^64
 %assign NOTE_CARRY      2               ; dword: all ones if the sum overflowed its top strip
-%assign NOTE_TOP        3               ; dword: the top of the last strip squared
+%assign NOTE_TOP        3               ; dword: the top of the last strip squared, or see read_window
 
 ; NAME_LIMB: makes limb_ymm and limb_xmm name the register that holds a limb.
 %macro NAME_LIMB 2

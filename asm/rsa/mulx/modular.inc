@@ -1,5 +1,5 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; Subtraction of slots, and the reductions that are made of it.
+; Subtraction of slots, and the full reduction of the accumulator.
 
 %define carry_mask      rbp             ; CF between strips: all ones or zero
 
@@ -66,6 +66,26 @@ END_ROUTINE
         call    subtract_modular
 %endmacro
 
+; RESIDENT_DIFFERENCE: difference = a - b, through CF. Uses MIDDLE, `lane`, `low` and the sum.
+%macro RESIDENT_DIFFERENCE 3
+%assign %%difference    %1              ; out    strip
+%assign %%a             %2              ; in     strip
+%assign %%b             %3              ; in     strip
+        MOVE_STRIP %%difference, %%a
+        MOVE_STRIP MIDDLE, %%b
+        LOAD_SUM %%difference
+        COMBINE_SUM sbb, MIDDLE
+        SAVE_SUM %%difference
+%endmacro
+
+; KEEP_IF_MASK: kept = lane_ymm ? kept : other
+%macro KEEP_IF_MASK 2
+        NAME_STRIP kept, %1             ; inout  strip
+        NAME_STRIP other, %2            ; in     strip
+        vblendvps kept0, other0, kept0, lane_ymm
+        vblendvps kept1, other1, kept1, lane_ymm
+%endmacro
+
 ; store_reduced: a slot = accumulator mod m
 ;
 ; Requires   accumulator < 2m; it is destroyed
@@ -74,10 +94,17 @@ END_ROUTINE
 ; rdi          the slot   just past it
 ; all others   -          dirty
 ROUTINE store_reduced
-        call    store_accumulator
-        RECALL  rax, var.span
-        sub     rdi, rax
-        mov     rsi, rdi
+        IF_STREAMED .streamed
+        xor     eax, eax
+        RESIDENT_DIFFERENCE B_LOW, A_LOW, M_LOW
+        RESIDENT_DIFFERENCE B_HIGH, A_HIGH, M_HIGH
+        sbb     low, low
+        SPREAD_MASK low
+        KEEP_IF_MASK A_LOW, B_LOW
+        KEEP_IF_MASK A_HIGH, B_HIGH
+        jmp     store_accumulator
+.streamed:
+        lea     rsi, [work + slot.accumulator]
         RECALL  rdx, var.modulus
         jmp     subtract_modular
 END_ROUTINE
@@ -85,23 +112,3 @@ END_ROUTINE
 %macro STORE_REDUCED 1                  ; slot
         CALL_ON_SLOT store_reduced, rdi, %1
 %endmacro
-
-; reduce_wide: slot.first = slot.wide * R mod m, which is its Montgomery form, fully reduced
-;
-; Requires   m in slot.prime, and R^2 mod m in slot.r_squared
-; Destroys   the accumulator and slot.second, and leaves all other registers dirty
-ROUTINE reduce_wide
-        RECALL  rsi, var.span
-        lea     rsi, [work + slot.wide + rsi]
-        call    load_accumulator
-        MULTIPLY slot.r_squared
-        MULTIPLY slot.r_squared
-        STORE   slot.second
-        SUBTRACT slot.second, slot.prime, slot.second   ; minus the upper half, from 0 to m
-
-        LOAD    slot.wide
-        MULTIPLY slot.r_squared
-        STORE_REDUCED slot.first
-        SUBTRACT slot.first, slot.first, slot.second
-        RETURN
-END_ROUTINE

@@ -1,19 +1,20 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; Raises slot.factor to e - 1, for blinding and for the check. A long e takes several steps.
+; Raises a slot to e - 1, for blinding and for the check. A long e takes several steps.
 
 ; raise_through_e: one step's share, which is the bits of e below var.position, down to var.stop
 ;
-; The first step starts from slot.factor, and each other from the power that the last one stored.
+; The first step starts from the slot, and each other from the power that the last one stored.
 ;
-; Ensures    after the last step, accumulator = slot.factor^(e - 1), in Montgomery form
+; Ensures    after the last step, accumulator = slot^(e - 1), in Montgomery form; var.factor is the slot
 ; Leaks      e, which is public
 ;
-; Register     Entry   Exit
-; eax          -       0 after the last step
-; all others   -       dirty, but a resident accumulator
+; Register     Entry      Exit
+; rcx          the slot   dirty
+; eax          -          0 after the last step
+; all others   -          dirty, but a resident accumulator
 ROUTINE raise_through_e
+        REMEMBER var.factor, rcx
         POWER_SLOT rsi, read
-        lea     rcx, [work + slot.factor]
         RECALL  eax, var.part
         test    eax, eax
         cmovz   rsi, rcx
@@ -30,7 +31,7 @@ ROUTINE raise_through_e
         shrx    ecx, ecx, eax
         test    ecx, 1
         jz      .bit_done
-        MULTIPLY slot.factor
+        call    multiply_by_chosen
 .bit_done:
         RECALL  eax, var.position
         RECALL  ecx, var.stop

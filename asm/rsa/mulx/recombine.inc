@@ -3,38 +3,44 @@
 ;
 ;       m = m_q + q * h,  where h = (m_p - m_q) / q mod p
 ;
+; That h is 0 exactly when m is below q, so the formula is never applied to m itself. Each share of the
+; unblinders gives a random number mod n, and m is the difference of the two.
+;
 ; Nothing here assumes that q < p, or that the two are near in size.
 
-; add_strip_product: adds slot.other_prime * a strip to a number, and appends a strip to that
+; join_share: slot.wide = the number below n that is its lower half mod q, and p's residue times a share
+; of the unblinder mod p
 ;
-; Register     Entry                      Exit
-; rsi          the sealed strip           dirty
-; rdi          the number's first strip   just past its last
-; all others   -                          dirty, the modulus too
-ROUTINE add_strip_product
-        UNSEAL  [rsi]
-        MOVE_STRIP HELD, INCOMING
-        CLEAR_SUM
-        xor     esi, esi
-.next_strip:
-        UNSEAL  [rdi]
-        MOVE_STRIP OUTGOING + 2, INCOMING
-        UNSEAL  [work + slot.other_prime + rsi]
-        movq    mm0, work               ; a pass needs every GPR
-        movq    mm1, rsi
-        movq    mm2, rdi
-        USE_MULTIPLICAND HELD
-        PRODUCT_PASS OUTGOING, OUTGOING + 2, INCOMING, consume
-        movq    work, mm0
-        movq    rsi, mm1
-        movq    rdi, mm2
-        SEAL    OUTGOING
-        add     esi, sealed_size
+; Requires   the modulus set to p; 1 / q in slot.q_inverse, in Montgomery form; and p's residue over q
+;            in slot.entry
+;
+; Register     Entry              Exit
+; rsi          the share's slot   dirty
+; all others   -                  dirty, the modulus too
+ROUTINE join_share
+        call    load_accumulator
+        MULTIPLY slot.entry
+        STORE_REDUCED slot.first
+        LOAD    slot.wide
+        MULTIPLY slot.q_inverse
+        STORE_REDUCED slot.second
+        SUBTRACT slot.second, slot.first, slot.second   ; h
+        lea     rsi, [work + slot.other_prime]
+        jmp     add_product
+END_ROUTINE
+
+; subtract_wide: slot.wide = itself - slot.subtrahend mod n
+;
+; Doubles var.span for the rest of the step, and leaves all other registers dirty.
+ROUTINE subtract_wide
         RECALL  rax, var.span
-        cmp     rsi, rax
-        jb      .next_strip
-        SAVE_SUM OUTGOING
-        SEAL    OUTGOING
+        add     eax, eax
+        REMEMBER var.span, rax
+        lea     rdi, [work + slot.n]
+        REMEMBER var.modulus, rdi
+        mov     edx, rr_work.key + rr_rsa_key.n - rr_work.input
+        call    fill_from_input
+        SUBTRACT slot.wide, slot.wide, slot.subtrahend
         RETURN
 END_ROUTINE
 
@@ -66,37 +72,37 @@ ROUTINE recombine_step
         IMPORT  slot.other_prime, SECRET_Q
         IMPORT  slot.r_squared, SECRET_RR_P
         IMPORT  slot.q_inverse, SECRET_QINV
-        call    fill_one
 
         SET_MODULUS slot.other_prime
         LOAD    slot.residue + SLOT_BYTES
-        MULTIPLY slot.unblinder + SLOT_BYTES
-        MULTIPLY slot.one
-        STORE_REDUCED slot.wide                 ; m_q
+        MULTIPLY slot.unblinder + 2 * SLOT_BYTES
+        STORE_REDUCED slot.waiting_share
+        LOAD    slot.residue + SLOT_BYTES
+        MULTIPLY slot.unblinder + 3 * SLOT_BYTES
+        STORE_REDUCED slot.wide
 
         SET_MODULUS slot.prime
-        LOAD    slot.wide
+        LOAD    slot.q_inverse
         MULTIPLY slot.r_squared
-        MULTIPLY slot.q_inverse
-        STORE_REDUCED slot.second               ; m_q / q
+        STORE_REDUCED slot.q_inverse
         LOAD    slot.residue
-        MULTIPLY slot.unblinder
         MULTIPLY slot.q_inverse
-        STORE_REDUCED slot.first                ; m_p / q
-        SUBTRACT slot.first, slot.first, slot.second
+        STORE   slot.entry
 
-        xor     eax, eax
-.next_strip:
-        REMEMBER var.position, eax
-        lea     rsi, [work + slot.first + rax]
-        lea     rdi, [work + slot.wide + rax]
-        call    add_strip_product
-        RECALL  eax, var.position
-        add     eax, sealed_size
-        RECALL  rcx, var.span
-        cmp     eax, ecx
-        jb      .next_strip
+        lea     rsi, [work + slot.unblinder + SLOT_BYTES]
+        call    join_share
+        lea     rdi, [work + slot.subtrahend]
+        lea     rdx, [work + slot.wide]
+        call    fill_from_slot
+        call    fill_from_slot
+        lea     rdi, [work + slot.wide]
+        lea     rdx, [work + slot.waiting_share]
+        call    fill_from_slot
+        SET_MODULUS slot.prime
+        lea     rsi, [work + slot.unblinder]
+        call    join_share
 
+        call    subtract_wide
         call    seal_result
         mov     eax, RR_MORE
         RETURN

@@ -5,6 +5,7 @@
 ; that begin_step has set, may dirty any register, and returns the step's outcome in eax.
 
 %include "rsa/mulx/arithmetic.inc"
+%include "rsa/mulx/wide.inc"
 %include "rsa/mulx/public_exponent.inc"
 %include "rsa/mulx/blind.inc"
 %include "rsa/mulx/recombine.inc"

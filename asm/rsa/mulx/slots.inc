@@ -19,38 +19,48 @@ struc slot, rr_work.slots
 .prime                  resb SLOT_BYTES
 .r_squared              resb SLOT_BYTES
 .exponent               resb SLOT_BYTES
-; These are in Montgomery form.
-.factor                 resb SLOT_BYTES         ; what is raised through e: r, or the check's m
-.base                   resb SLOT_BYTES         ; the blinded input, c * r^e
-.unblinder              resb SLOT_BYTES * 2     ; c * r^(e - 1), for p and for q
-.power                  resb SLOT_BYTES * 2     ; steps write these by turns
 .residue                resb SLOT_BYTES * 2     ; base^(dp - 1) and base^(dq - 1)
+; These are in Montgomery form.
+.factor                 resb SLOT_BYTES * 2     ; r, for p and for q
+.factor_to_e            resb SLOT_BYTES * 2     ; r^e, likewise
+.unblinder              resb SLOT_BYTES * 4     ; two shares for p, and two for q
+.power                  resb SLOT_BYTES * 2     ; steps write these by turns
 .table                  resb SLOT_BYTES * TABLE_ENTRIES
 .table_sums             resb SLOT_BYTES         ; see sum_table
 ; The rest never carry anything from one step to the next.
 .other_prime            resb SLOT_BYTES
 .q_inverse              resb SLOT_BYTES
-.one                    resb SLOT_BYTES
 .wide                   resb SLOT_BYTES * 2     ; a number as long as n
 .first                  resb SLOT_BYTES
 .second                 resb SLOT_BYTES
 .accumulator            resb SLOT_BYTES         ; for primes that are not resident
 .entry                  resb SLOT_BYTES         ; likewise
-.planted_spill          resb SLOT_BYTES
 .end:
 endstruc
+
+; These lie over slots that are not in use at the time.
+slot.base               equ slot.residue + SLOT_BYTES   ; the blinded input, or the check's blinded m
+slot.blinded_result     equ slot.table                  ; the latter, out of Montgomery form
+slot.waiting_share      equ slot.table                  ; these three serve the recombination
+slot.subtrahend         equ slot.table + SLOT_BYTES
+slot.n                  equ slot.table + SLOT_BYTES * 3
+slot.planted_spill      equ slot.table_sums + 32        ; between two sums
 
 ; Public variables, for RECALL and REMEMBER. Offsets from `work`.
 struc var, rr_work.engine_variables
 .counter                resb BLOCK_BYTES        ; the last one used
 .outer_counter          resb BLOCK_BYTES        ; ... before a table's entry began its own series
 .modulus                resq 1                  ; its slot
+.factor                 resq 1                  ; the slot that multiply_by_chosen takes
+.shares                 resq 1                  ; the slots that multiply_wide writes
 .span                   resq 1                  ; how many bytes of a slot this size class uses
 .prime                  resd 1                  ; 0 for p, 1 for q
 .part                   resd 1                  ; which of its phase's steps this is
 .position               resd 1                  ; the entry, window or bit being worked on
 .stop                   resd 1                  ; where this step stops
 .squarings              resd 1
+.noted                  resd 1                  ; which bits of the exponent are in NOTE_TOP
+.strip                  resd 1                  ; add_product's, as an offset in a slot
 .table_step             resd 1                  ; the step that built it; alone outlives its step
 .end:
 endstruc
@@ -207,6 +217,10 @@ ROUTINE %1
 END_ROUTINE
 %endmacro
 
+%macro NEXT_FROM_KEYSTREAM 0
+        call    fresh_keystream
+%endmacro
+
 %macro NEXT_FROM_KEY 0
         call    unseal_key_strip
         add     edx, STRIP_BYTES
@@ -234,6 +248,7 @@ END_ROUTINE
         add     rdx, sealed_size
 %endmacro
 
+SLOT_FILLER fill_at_random, NEXT_FROM_KEYSTREAM
 SLOT_FILLER fill_from_key, NEXT_FROM_KEY        ; edx: an offset in the key's ciphertext
 SLOT_FILLER fill_from_result, NEXT_FROM_RESULT  ; edx: an offset in the sealed result
 SLOT_FILLER fill_from_input, NEXT_FROM_INPUT    ; edx: an offset in the input
@@ -252,27 +267,15 @@ SLOT_FILLER fill_from_slot, NEXT_FROM_SLOT      ; rdx: another slot
         call    fill_from_key
 %endmacro
 
-; fill_one: slot.one = 1
+; fill_one: slot.first = 1
 ;
 ; Register             Entry   Exit
 ; ymm0-8               -       dirty
 ; rax, rcx, rdx, rdi   -       public
 ROUTINE fill_one
-        lea     rdi, [work + slot.one]
+        lea     rdi, [work + slot.first]
         lea     rdx, [number_one]
         jmp     fill_from_public
-END_ROUTINE
-
-; fill_wide_from_input: slot.wide = the caller's input
-;
-; Register             Entry   Exit
-; ymm0-8               -       dirty
-; rax, rcx, rdx, rdi   -       public
-ROUTINE fill_wide_from_input
-        lea     rdi, [work + slot.wide]
-        xor     edx, edx
-        call    fill_from_input
-        jmp     fill_from_input
 END_ROUTINE
 
 ; POWER_SLOT: finds one of the two power slots. Uses rax.
@@ -289,10 +292,11 @@ END_ROUTINE
 %endmacro
 
 ; PRIMES_SLOT: finds var.prime's slot in a pair. Uses rax.
-%macro PRIMES_SLOT 2
+%macro PRIMES_SLOT 2-3 1
 %define %%address       %1              ; out    GPR
 %define %%pair          %2              ; in     its offset from `work`
+%assign %%slots         %3              ; how many each prime has
         RECALL  eax, var.prime
-        imul    eax, SLOT_BYTES
+        imul    eax, %%slots * SLOT_BYTES
         lea     %%address, [work + %%pair + rax]
 %endmacro

@@ -55,26 +55,50 @@ endstruc
         mov     [rsp + stream.next], rax
 %endmacro
 
-; TWO_BLOCK_ROUND: one round of first_block and second_block, under round_key.
-%macro TWO_BLOCK_ROUND 1
+; With these, AESENCLAST leaves the key schedule's new word in words 0 and 2, and zeros in the others.
+; The bytes are placed for ShiftRows to gather, and SubBytes turns a zero into 0x63.
+CONSTANTS
+last_word_to_even_words: times 2 db 13, -1, 15, -1, -1, 14, -1, 12
+even_round_constants:   dd 0x01, 0x63636363, 0x01, 0x63636363
+                        dd 0x04, 0x63636363, 0x04, 0x63636363
+                        dd 0x10, 0x63636363, 0x10, 0x63636363
+                        dd 0x40, 0x63636363, 0x40, 0x63636363
+                        dd 0x1b, 0x63636363, 0x1b, 0x63636363
+
+; TWO_BLOCK_ROUND: one round of first_block and second_block.
+%macro TWO_BLOCK_ROUND 2
 %define %%round         %1              ; vpxor, vaesenc or vaesenclast
-        %%round XMM(first_block), XMM(first_block), round_key
-        %%round second_block, second_block, round_key
+%define %%key           %2              ; in     xmm
+        %%round XMM(first_block), XMM(first_block), %%key
+        %%round second_block, second_block, %%key
 %endmacro
 
 ; TWO_BLOCK_ROUNDS: some of AES-128's ten rounds, with their keys. Uses `lane` too.
+;
+; The keys come two at a time from a stem, as the FMA engine's round_keys.inc explains. That saves
+; four instructions in fourteen.
 %macro TWO_BLOCK_ROUNDS 3
-%assign %%round         %1              ; the first, from 0
-%assign %%count         %2
+%assign %%round         %1              ; the first, from 0; even
+%assign %%count         %2              ; even
 %define %%scratch       %3              ; dirty  xmm
-%rep %%count
-        AES_NEXT_KEY round_key, round_key, %%round, lane, %%scratch
-  %if %%round < 9
-        TWO_BLOCK_ROUND vaesenc
+%rep %%count / 2
+        vpshufb lane, round_key, [last_word_to_even_words]
+        vaesenclast lane, lane, [even_round_constants + BLOCK_BYTES * (%%round / 2)]
+        vpslldq %%scratch, round_key, 8
+        vpxor   round_key, round_key, %%scratch
+        vpxor   round_key, round_key, lane              ; the stem
+        vpslldq %%scratch, round_key, 4
+        vpxor   %%scratch, %%scratch, round_key
+        vpshufb lane, %%scratch, [aes_rotated_last_word]
+        vaesenclast lane, lane, [aes_round_constants + BLOCK_BYTES * (%%round + 1)]
+        TWO_BLOCK_ROUND vaesenc, %%scratch
+        vpxor   round_key, round_key, lane
+  %if %%round < 8
+        TWO_BLOCK_ROUND vaesenc, round_key
   %else
-        TWO_BLOCK_ROUND vaesenclast
+        TWO_BLOCK_ROUND vaesenclast, round_key
   %endif
-  %assign %%round %%round + 1
+  %assign %%round %%round + 2
 %endrep
 %endmacro
 
@@ -98,12 +122,12 @@ endstruc
         vpaddd  XMM(first_block), XMM(first_block), [counter_block_2]
 %endif
         vpaddd  second_block, XMM(first_block), [counter_block_1]
-        TWO_BLOCK_ROUND vpxor
+        TWO_BLOCK_ROUND vpxor, round_key
         TWO_BLOCK_ROUNDS 0, 4, %%scratch
         FOR_SOME_LIMBS %%first, 1, %%row
-        TWO_BLOCK_ROUNDS 4, 3, %%scratch
+        TWO_BLOCK_ROUNDS 4, 4, %%scratch
         FOR_SOME_LIMBS %%first + 1, 1, %%row
-        TWO_BLOCK_ROUNDS 7, 3, %%scratch
+        TWO_BLOCK_ROUNDS 8, 2, %%scratch
         FOR_SOME_LIMBS %%first + 2, 2, %%row    ; these two pass a limb through `lane`
         mov     rax, [rsp + stream.next]
         vinserti128 first_block, first_block, second_block, 1

@@ -2,14 +2,6 @@
 ; The window table: entry i is base^i in Montgomery form. Strip s of that entry has the counter
 ; (serial s + 1, entry i + 1), so a look-up can compute it.
 
-CONSTANTS
-entry_numbers:
-%assign entry_number 0
-%rep TABLE_ENTRIES
-                        times 8 dd entry_number
-  %assign entry_number entry_number + 1
-%endrep
-
 ; store_entry: entry var.position = accumulator; advances var.position
 ;
 ; Register   Entry   Exit
@@ -58,13 +50,13 @@ END_ROUTINE
 
 ; build_table: fills the table from slot.base
 ;
-; Requires   slot.one and slot.r_squared
+; Requires   1 in slot.first, and slot.r_squared
 ; Destroys   the accumulator, and leaves all other registers dirty
 ROUTINE build_table
         RECALL  eax, rr_work.step
         REMEMBER var.table_step, eax
         REMEMBER var.position, dword 0
-        LOAD    slot.one
+        LOAD    slot.first
         MULTIPLY slot.r_squared
         call    store_entry
         LOAD    slot.base
@@ -79,7 +71,7 @@ END_ROUTINE
 
 ; look_up_strip: one strip of the entry that a secret index names
 ;
-; Reads that strip of every entry and keeps one by masking, so the index chooses no address. All that
+; Reads that strip of every entry and keeps one by blending, so the index chooses no address. All that
 ; it reads must add up to what sum_table recorded.
 ;
 ; Register   Entry                Exit
@@ -89,11 +81,11 @@ END_ROUTINE
 ; ymm2-6     -                    dirty
 ; rax        -                    dirty
 ; rsi        -                    public
-%define index           ymm2
-%define mask            ymm3
-%define kept            ymm4
-%define table_sum       ymm5
-%define offer           ymm6
+%define chooser         ymm2            ; one bit in each dword, which reaches the top at the index
+%define table_sum       ymm3
+%define offer           ymm4
+%define kept0           ymm5
+%define kept1           ymm6
 %if counter.serial != 4 || counter.entry != 8 || counter.step != 12
   %error "look_up_strip lays a counter out itself"
 %endif
@@ -108,31 +100,32 @@ ROUTINE look_up_strip
         KEYSTREAM
         imul    esi, edx, sealed_size
         add     rsi, work
-        vmovd   XMM(index), ecx
-        vpbroadcastd index, XMM(index)
+        mov     eax, 1 << 31
+        shrx    eax, eax, ecx
+        vmovd   XMM(chooser), eax
+        vpbroadcastd chooser, XMM(chooser)
         vmovdqa table_sum, [rsi + slot.table_sums]
-%assign half 0
-%rep 2
-        vpxor   kept, kept, kept
-  %assign entry_number 0
-  %rep TABLE_ENTRIES
-        vpcmpeqd mask, index, [entry_numbers + 32 * entry_number]
+%assign entry_number 0
+%rep TABLE_ENTRIES
+  %assign half 0
+  %rep 2
         vmovdqa offer, [rsi + slot.table + SLOT_BYTES * entry_number + 32 * half]
         vpxor   table_sum, table_sum, offer
-        vpand   offer, offer, mask
-        vpor    kept, kept, offer
-    %assign entry_number entry_number + 1
+        vblendvps kept%[half], kept%[half], offer, chooser
+    %assign half half + 1
   %endrep
-        vpxor   ymm%[half], ymm%[half], kept
-  %assign half half + 1
+        vpaddd  chooser, chooser, chooser
+  %assign entry_number entry_number + 1
 %endrep
+        vpxor   ymm0, ymm0, kept0
+        vpxor   ymm1, ymm1, kept1
         vptest  table_sum, table_sum
         jnz     step_failed
         RETURN
 END_ROUTINE
-%undef index
-%undef mask
-%undef kept
+%undef chooser
+%undef kept0
+%undef kept1
 %undef table_sum
 %undef offer
 %undef half

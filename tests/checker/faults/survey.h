@@ -11,13 +11,6 @@
 namespace checker
 {
 
-// A register's 64-bit lane that an instruction is about to read.
-struct Sighting {
-    Moment moment;
-    uint8_t index;
-    uint8_t lane;
-};
-
 // Memory that an instruction is about to read.
 struct Load {
     Moment moment;
@@ -32,14 +25,10 @@ using Passes = std::map<uintptr_t, uint16_t>;
 struct Survey {
     Survey(const rr_engine &engine, Subject &subject);
 
-    std::vector<uint64_t> lengths;        // of each step, in instructions
+    std::vector<uint64_t> lengths; // of each step, in instructions; rough for an untraced one
     std::vector<const rr_phase *> phases; // likewise
     Passes verdicts;                      // the checks on secrets
     Passes comparisons;                   // those on what is read back
-
-    // Found by value, in 64-bit or 52-bit limbs, in Montgomery form or not.
-    std::vector<Sighting> input_residues; // c mod p and c mod q, before the result is sealed
-    std::vector<Sighting> recombination;  // the residues of m, Garner's quotient and m, likewise
 
     // For each phase and each instruction that reads anything but a constant or a return address:
     // its last load, and a seeded one.

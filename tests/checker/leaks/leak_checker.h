@@ -41,6 +41,9 @@ public:
     // instructions.
     rr_outcome run_step(const Step &step, uint64_t abandon_after = never);
 
+    // For a trace that repeats another's operation key on purpose.
+    void forget_keystreams() { taint.keystreams = {}; }
+
     // The engine's instructions that no step has run, padding aside.
     std::vector<uintptr_t> unreached() const;
 

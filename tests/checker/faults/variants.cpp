@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include "panel.h"
+#include "variants.h"
 
 #include <algorithm>
 
@@ -53,24 +53,24 @@ Subject with_result(Subject subject, const Number &m)
 
 } // namespace
 
-std::list<Panellist> make_panel(const rr_engine &engine, unsigned prime_bits)
+std::list<Variant> make_variants(const rr_engine &engine, unsigned prime_bits)
 {
     const Subject ordinary(prime_bits, prime_bits, 65537);
     const auto [smaller, larger] = std::minmax(ordinary.p, ordinary.q);
     const Number between = (smaller + larger) / 2;
-    std::list<Panellist> panel;
+    std::list<Variant> variants;
 
-    panel.emplace_back(engine, "m above both primes", ordinary);
-    panel.emplace_back(engine, "sparse exponents",
-                       Subject(key_with_sparse_exponents(prime_bits), 1));
-    panel.emplace_back(engine, "a short m", with_result(ordinary, 0x0123456789abcdef));
-    panel.emplace_back(
+    variants.emplace_back(engine, "m above both primes", ordinary);
+    variants.emplace_back(engine, "sparse exponents",
+                          Subject(key_with_sparse_exponents(prime_bits), 1));
+    variants.emplace_back(engine, "a short m", with_result(ordinary, 0x0123456789abcdef));
+    variants.emplace_back(
         engine, "p < m < q",
         with_result(Subject(support::RsaKey::from_primes(smaller, larger), 2), between));
-    panel.emplace_back(
+    variants.emplace_back(
         engine, "q < m < p",
         with_result(Subject(support::RsaKey::from_primes(larger, smaller), 3), between));
-    return panel;
+    return variants;
 }
 
 } // namespace checker

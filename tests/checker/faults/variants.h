@@ -9,8 +9,8 @@
 namespace checker
 {
 
-struct Panellist {
-    Panellist(const rr_engine &engine, const char *description, Subject chosen)
+struct Variant {
+    Variant(const rr_engine &engine, const char *description, Subject chosen)
         : name(description), subject(std::move(chosen)), injector(engine, subject)
     {
     }
@@ -21,6 +21,6 @@ struct Panellist {
 };
 
 // All have primes of this length, and e = 65537. The first is an ordinary key and input.
-std::list<Panellist> make_panel(const rr_engine &engine, unsigned prime_bits);
+std::list<Variant> make_variants(const rr_engine &engine, unsigned prime_bits);
 
 } // namespace checker
