@@ -80,6 +80,9 @@ struct regrsa_ioc_public_key {
     __u8 modulus[512];
 };
 
+/* The request's `faults` is set. */
+#define REGRSA_IOC_COUNT_FAULTS 0x1U
+
 struct regrsa_ioc_private {
     __u32 handle; /* a loaded key, or 0 to use `sealed` for this request alone */
     __u32 flags;
@@ -91,7 +94,10 @@ struct regrsa_ioc_private {
     __u32 input_size;         /* exactly the length of the modulus in bytes */
     __u32 output_size;        /* at least that */
     __u32 rejection_key_size; /* REGRSA_IOC_REJECTION_KEY_SIZE, or 0 without the pointer */
-    __u64 reserved;
+    union {
+        __u64 reserved;
+        __u64 faults; /* pointer to a __u32, which counts this request's withheld results */
+    };
 };
 
 struct regrsa_ioc_engine {

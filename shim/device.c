@@ -248,6 +248,25 @@ static int get_public_key(struct rr_keyring *keyring, void __user *argument)
 	return copy_to_user(argument, &reply, sizeof(reply)) ? -EFAULT : 0;
 }
 
+/* `faults` is the request's pointer, or 0. It is written even if the operation fails. */
+static int run_and_count_faults(const struct rr_session *session, const struct rr_request *request,
+				u64 faults)
+{
+	struct rr_session counted = *session;
+	u32 count = 0;
+	int error;
+
+	counted.faults = &count;
+	error = rr_session_private(&counted, request);
+	return faults && put_user(count, (u32 __user *)u64_to_user_ptr(faults)) ? -EFAULT : error;
+}
+
+/* The flag and the pointer go together, so that a stray value in either is refused. */
+static bool has_valid_flags(u32 flags, u64 faults)
+{
+	return flags == (faults ? REGRSA_IOC_COUNT_FAULTS : 0);
+}
+
 static int run_private(const struct regrsa_ioc_private *request, const struct rr_key *key,
 		       const struct rr_engine *engine)
 {
@@ -266,7 +285,7 @@ static int run_private(const struct regrsa_ioc_private *request, const struct rr
 		return -ENOKEY;
 
 	session.engine = engine;
-	error = rr_session_private(&session, &operation);
+	error = run_and_count_faults(&session, &operation, request->faults);
 	if (rr_test_hook("wrong-results"))
 		number[size - 1] ^= 1;
 	if (!error && copy_to_user(u64_to_user_ptr(request->output), number, size))
@@ -289,7 +308,7 @@ static int private_operation(const struct open_file *file, const void __user *ar
 
 	if (copy_from_user(&request, argument, sizeof(request)))
 		return -EFAULT;
-	if (request.flags || request.reserved ||
+	if (!has_valid_flags(request.flags, request.faults) ||
 	    request.rejection_key_size != (request.rejection_key ? RR_REJECTION_KEY_BYTES : 0) ||
 	    (request.handle && (request.sealed || request.sealed_size)))
 		return -EINVAL;

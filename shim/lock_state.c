@@ -87,14 +87,17 @@ void rr_lock_if_key_lost(void)
 	mutex_unlock(&state_mutex);
 }
 
-/* `observer` is the id of the session whose result was withheld. */
 static void note_fault(void *observer)
 {
+	const struct rr_session *session = observer;
+
+	if (session->faults)
+		++*session->faults;
 	this_cpu_inc(rr_counters.faults);
 	pr_err_ratelimited("a result failed its check, and was withheld\n");
 
 	mutex_lock(&state_mutex);
-	if (current_session.id == (uintptr_t)observer &&
+	if (current_session.id == session->id &&
 	    rr_fault_reaches_limit(&fault_limit, ktime_get_boottime_seconds())) {
 		pr_crit("locked: %d results failed their check within %d seconds\n", RR_FAULT_LIMIT,
 			RR_FAULT_LIMIT_SECONDS);
@@ -122,7 +125,6 @@ static int begin_session(const u8 *master_key, const u8 *vault_id, const u8 *che
 		return -EOPNOTSUPP;
 	rr_session_init(&session, vault_id, check_value);
 	session.runner.note_fault = note_fault;
-	session.runner.observer = (void *)(uintptr_t)session.id;
 	memset(&fault_limit, 0, sizeof(fault_limit));
 	rr_forbid_deep_idle();
 	error = add_online_cpus(&session, master_key);

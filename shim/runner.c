@@ -130,6 +130,9 @@ static enum rr_outcome run_step(const struct rr_runner *runner, const struct rr_
 
 	cond_resched();
 	outcome = run_step_here(&step);
+	if (rr_test_hook("first-attempts-fail") && outcome == RR_DONE && step.session->faults &&
+	    !*step.session->faults)
+		return RR_FAULT;
 	return outcome == RR_NO_KEY ? run_step_elsewhere(&step) : outcome;
 }
 
@@ -210,6 +213,7 @@ int rr_session_private(const struct rr_session *session, const struct rr_request
 	enum rr_status status;
 
 	typed.engine = rr_engine_for_key(session->engine, request->key);
+	typed.runner.observer = &typed;
 	if (memcmp(request->key->vault_id, session->vault_id, RR_VAULT_ID_BYTES))
 		return -EKEYREJECTED;
 	work = allocate_work();

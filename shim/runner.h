@@ -12,9 +12,10 @@ struct rr_session {
 	const struct rr_engine *engine; /* a copy may have another */
 	u64 id; /* never 0, and never reused */
 	u8 vault_id[RR_VAULT_ID_BYTES];
+	u32 *faults; /* in a copy, counts the results that its request withheld; or NULL */
 };
 
-/* The caller serialises this, and sets runner.note_fault. */
+/* The caller serialises this, and sets runner.note_fault, whose observer is the session. */
 void rr_session_init(struct rr_session *session, const u8 vault_id[RR_VAULT_ID_BYTES],
 		     const u8 check_value[RR_BLOCK_BYTES]);
 

@@ -22,7 +22,7 @@ target_include_directories(faulty_agent PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(faulty_agent PRIVATE regrsa_static)
 target_link_options(faulty_agent PRIVATE LINKER:--wrap=rr_private)
 
-foreach(name busy command clients hostile scale servers)
+foreach(name busy command clients hostile monitoring scale servers)
   regrsa_add_python_test(${name} test_${name}.py ${environment})
   set_tests_properties(agent.${name} PROPERTIES
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_SOURCE_DIR}/bench/tls)

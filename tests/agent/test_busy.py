@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import select
+import signal
 import subprocess
 import time
 import unittest
@@ -162,6 +163,13 @@ class Stalls(AgentCase):
 
     def test_a_client_waits_for_an_agent_that_systemd_is_starting(self):
         self.wait_for_a_slow_start(held=self.hold_socket())
+
+    def test_a_signal_ends_a_command_that_waits(self):
+        held = self.hold_socket()
+        with subprocess.Popen([self.command, "status"], env=self.env) as command:
+            select.select([held], [], [])
+            command.terminate()
+            self.assertEqual(command.wait(timeout=25), -signal.SIGTERM)
 
     def test_a_log_that_nobody_reads_stalls_nothing_and_keeps_the_lock(self):
         loads = 12_000  # more lines than the pipe and both buffers hold

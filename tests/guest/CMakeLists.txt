@@ -19,6 +19,7 @@ function(add_guest_test subject series)
   regrsa_add_python_test(${subject}.${series} test_${subject}.py ${environment}
     RR_SERIES=${series}
     RR_DEVICE_TEST=$<TARGET_FILE:device_test>
+    RR_BURST=$<TARGET_FILE:burst>
     RR_DEVICE_FUZZ=$<TARGET_FILE:device_fuzz>
     RR_LIBRARY_TEST=$<TARGET_FILE:lib_correctness_test>)
   set_tests_properties(guest.${subject}.${series} PROPERTIES TIMEOUT 14400)
@@ -32,6 +33,7 @@ foreach(series 6.1 6.12 7)
     add_guest_test(${subject} ${series})
   endforeach()
 endforeach()
+add_guest_test(agent 6.12)
 add_guest_test(cost 7)
 add_guest_test(fma 6.12)
 add_guest_test(qualify 7)

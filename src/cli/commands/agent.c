@@ -50,7 +50,7 @@ const struct rr_command rr_command_agent = {
             {.name = "group", .value = "NAME", .help = "the group that may use the socket"},
             {.name = "max-clients",
              .value = "N",
-             .help = "connections in all, of which one user may have\nhalf; default 4096"},
+             .help = "connections served at once, of which one user\nmay have half; default 4096"},
             {.name = "log-operations", .help = "log every operation too"},
             {0}},
     .run = run,

@@ -148,17 +148,24 @@ static bool examine_vault(struct rr_examination *exam, bool has_key)
                       regrsa_vault_id_text(id_text, id));
 }
 
-static void examine(struct rr_examination *exam, const struct rr_contents *key_file)
+static void examine(struct rr_examination *exam, struct rr_contents *key_file)
 {
     const bool backend_works = examine_cpu(exam) && examine_backend(exam);
-    const bool vault_works = examine_vault(exam, key_file->data);
+    const bool needs_key = !key_file->data && exam->backend.backend != REGRSA_BACKEND_PROCESS &&
+                           exam->backend.backend && !rr_can_make_key(exam->call->config);
+    const bool vault_works = examine_vault(exam, key_file->data || needs_key);
 
     examine_passphrase_file(exam);
     const bool provider_works = rr_examine_provider(exam);
-    if (backend_works && vault_works)
-        rr_examine_signing(exam, key_file, provider_works);
-    else
+    if (backend_works && needs_key)
+        rr_borrow_key(exam, key_file);
+    if (!backend_works || !vault_works)
         rr_finding(exam, RR_SKIPPED, "signing", NULL, "not tried, for the reasons above");
+    else if (needs_key && !key_file->data)
+        rr_finding(exam, RR_SKIPPED, "signing", NULL,
+                   "not tried: a throwaway key takes the passphrase, so name a key with -k");
+    else
+        rr_examine_signing(exam, key_file, provider_works);
     rr_examine_hardware(exam);
     rr_examine_kernel(exam);
 }
@@ -242,8 +249,8 @@ const struct rr_command rr_command_doctor = {
         (const struct rr_option[]){{.name = "key",
                                     .letter = 'k',
                                     .value = "SEALED",
-                                    .help = "sign with this key, not a throwaway one, which\n"
-                                            "takes the passphrase on either backend"},
+                                    .help = "sign with this key; by default a throwaway one, or\n"
+                                            "without the passphrase one from the key directory"},
                                    RR_OPTION_JSON,
                                    {0}},
     .run = run,

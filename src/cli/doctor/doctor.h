@@ -50,6 +50,14 @@ void rr_examine_kernel(struct rr_examination *exam);
 void rr_examine_signing(struct rr_examination *exam, const struct rr_contents *key_file,
                         bool with_provider);
 
+/* trial_key.c */
+
+/* Whether the vault and its passphrase can be had, which a throwaway key takes. */
+bool rr_can_make_key(const regrsa_config *config);
+
+/* Reads the key directory's first key of the unlocked vault, if there is one. */
+void rr_borrow_key(struct rr_examination *exam, struct rr_contents *key_file);
+
 /* provider.c */
 
 /* Applies openssl.cnf, and adopts the provider's settings unless an option overrides them. */

@@ -135,9 +135,11 @@ static regrsa_status exchange_with_retries(struct call *call)
 
         if (!is_transient(call->error) || (call->was_sent && was_new && --attempts == 0))
             return status;
-        if (rr_now_ms() >= deadline) {
-            call->error = ETIMEDOUT;
-            return status;
+
+        const int late = rr_check_deadline(deadline);
+        if (late) {
+            call->error = late;
+            return status == REGRSA_ERR_LIMIT && late == ETIMEDOUT ? status : fail_with(call, late);
         }
         if (was_new && !call->was_sent)
             rr_back_off(refusals++);

@@ -4,6 +4,7 @@
 #include "lib/base/descriptor.h"
 #include "lib/base/error.h"
 #include "lib/base/host_state.h"
+#include "lib/base/interruption.h"
 #include "lib/private/agent.h"
 
 #include <poll.h>
@@ -18,6 +19,13 @@ int64_t rr_now_ms(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int rr_check_deadline(int64_t deadline)
+{
+    if (rr_check_interruption() != REGRSA_OK)
+        return ECANCELED;
+    return rr_now_ms() >= deadline ? ETIMEDOUT : 0;
 }
 
 void rr_back_off(unsigned int tries)
@@ -44,6 +52,8 @@ regrsa_status rr_fail_no_agent(const struct rr_agent_socket *agent)
     case ENFILE:
     case ENOMEM:
         return status;
+    case ECANCELED:
+        return REGRSA_ERR_CANCELLED;
     case ETIMEDOUT:
         rr_set_hint("it is stopped, failing to start, or overloaded; see \"systemctl status "
                     "regrsa-agent\"");
@@ -183,8 +193,10 @@ int rr_agent_socket_pass(struct rr_agent_socket *agent, int fd, int64_t deadline
         }
         if (!awaits_start && !is_congestion(error))
             return error;
-        if (rr_now_ms() >= deadline)
-            return ETIMEDOUT;
+
+        const int late = rr_check_deadline(deadline);
+        if (late)
+            return late;
         if (error != EAGAIN && error != EINTR)
             rr_back_off(awaits_start ? 3 : tries);
     }

@@ -42,6 +42,9 @@ regrsa_status rr_fail_no_agent(const struct rr_agent_socket *agent);
 /* The time in milliseconds, which is what a deadline is given in. */
 int64_t rr_now_ms(void);
 
+/* 0 while a wait may go on; else ETIMEDOUT, or ECANCELED after regrsa_interrupt(). */
+int rr_check_deadline(int64_t deadline);
+
 /* Sleeps for longer as `tries` grows, and unevenly, so that a crowd does not return together. */
 void rr_back_off(unsigned int tries);
 

@@ -262,14 +262,14 @@ void rr_channels_time_out(struct rr_channels *channels)
 ssize_t rr_channel_receive(const struct rr_channel *channel, void *bytes, size_t capacity,
                            int64_t deadline)
 {
-    for (bool is_late = false;; is_late = rr_now_ms() >= deadline) {
+    for (int late = 0;; late = rr_check_deadline(deadline)) {
         /* One last look, in case it was this process that stood still. */
-        const ssize_t size = recv(channel->socket.fd, bytes, capacity, is_late ? MSG_DONTWAIT : 0);
+        const ssize_t size = recv(channel->socket.fd, bytes, capacity, late ? MSG_DONTWAIT : 0);
 
         if (size >= 0 || (errno != EINTR && errno != EAGAIN))
             return size;
-        if (is_late) {
-            errno = ETIMEDOUT;
+        if (late) {
+            errno = late;
             return -1;
         }
     }

@@ -48,7 +48,7 @@ void rr_channel_discard(struct rr_channels *channels, struct rr_channel *channel
 /* Fails the waiting calls with ETIMEDOUT, or each would sit out its own timeout in turn. */
 void rr_channels_time_out(struct rr_channels *channels);
 
-/* Returns as recv() does, but waits through signals, and gives ETIMEDOUT at `deadline`. */
+/* Returns as recv() does, but waits through signals, for as long as rr_check_deadline() allows. */
 ssize_t rr_channel_receive(const struct rr_channel *channel, void *bytes, size_t capacity,
                            int64_t deadline);
 

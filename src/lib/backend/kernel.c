@@ -11,10 +11,12 @@
 #include "lib/plaintext/master_key.h"
 #include "lib/private/machine.h"
 #include "lib/settings/config.h"
+#include "thread_faults.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <regrsa_ioctl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -22,6 +24,7 @@
 
 struct device {
     int fd;
+    atomic_bool counts_no_faults; /* a module from before REGRSA_IOC_COUNT_FAULTS is still loaded */
 };
 
 /* Returns 0 or an error number. */
@@ -110,6 +113,28 @@ static regrsa_status check_key(void *state, const struct rr_key *key)
     return report_key_error(state, key, call_device(state, REGRSA_IOC_LOAD, &load));
 }
 
+static int call_private(struct device *device, struct regrsa_ioc_private operation)
+{
+    if (!device->counts_no_faults) {
+        uint32_t faults = 0;
+        struct regrsa_ioc_private counted = operation;
+
+        counted.flags = REGRSA_IOC_COUNT_FAULTS;
+        counted.faults = (uintptr_t)&faults;
+
+        const int error = call_device(device, REGRSA_IOC_PRIVATE, &counted);
+        rr_add_thread_faults(faults);
+        if (error != EINVAL)
+            return error;
+    }
+
+    const int error = call_device(device, REGRSA_IOC_PRIVATE, &operation);
+    if (error != EINVAL)
+        device->counts_no_faults = true;
+    rr_add_thread_faults(error == EIO ? RR_MAX_ATTEMPTS : 0);
+    return error;
+}
+
 /* REGRSA_IOC_PRIVATE is the form of RSA's two operations. It takes the rejection key apart. */
 static regrsa_status run(void *state, const struct rr_request *request)
 {
@@ -128,7 +153,7 @@ static regrsa_status run(void *state, const struct rr_request *request)
         operation.rejection_key = (uintptr_t)(request->output + size);
         operation.rejection_key_size = REGRSA_IOC_REJECTION_KEY_SIZE;
     }
-    return report_key_error(state, key, call_device(state, REGRSA_IOC_PRIVATE, &operation));
+    return report_key_error(state, key, call_private(state, operation));
 }
 
 static regrsa_status describe(void *state, regrsa_info *info)
@@ -219,7 +244,7 @@ regrsa_status rr_kernel_open(void **state)
         close(fd);
         return rr_fail_memory();
     }
-    device->fd = fd;
+    *device = (struct device){.fd = fd};
 
     const regrsa_status status = check_abi_version(device);
 
