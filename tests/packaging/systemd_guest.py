@@ -20,7 +20,7 @@ class SystemdGuest(Guest):
 
     def wait_until_booted(self):
         self.run("until [ -S /proc/1/root/run/systemd/private ]; do sleep 1; done")
-        self.inside("systemctl is-system-running --wait || systemctl is-active multi-user.target")
+        self.inside("until systemctl -q is-active multi-user.target; do sleep 3; done")
 
     def wait_until_starting(self, unit):
         """Polls without systemctl, which is slow enough here to hold the boot up."""
