@@ -316,6 +316,7 @@ class DebianPackages(unittest.TestCase):
             journalctl -n 0 --cursor-file=/run/cursor
             systemd-run -q -p LogRateLimitIntervalSec=0 sh -c 'seq -f control%g 10; exec sleep 1d'
             for _ in $(seq 10); do {MEMBER} {sign} >/run/made; done
+            systemctl stop regrsa-agent  # which writes out what it has left
             journalctl --sync; journalctl --cursor-file=/run/cursor -o cat
         """)
         self.assertEqual(log.count("load uid=65534"), 10, log)
