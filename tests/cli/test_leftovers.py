@@ -73,6 +73,12 @@ class Leftovers(CommandCase):
         scanner = Scanner(vault=vault or self.vault.path, passphrase=self.vault.passphrase, **keys)
         return scanner.scan_process(pid).counts()
 
+    def heap_of(self, pid):
+        bounds = re.search(r"(\w+)-(\w+) .*\[heap]", Path(f"/proc/{pid}/maps").read_text())
+        start, end = (int(bound, 16) for bound in bounds.groups())
+        with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+            return os.pread(memory.fileno(), end - start, start)
+
     def found_after(self, *arguments, **sources):
         return self.found_in(self.held_at(WRITE_TO_STANDARD_ERROR, *arguments), **sources)
 
@@ -95,6 +101,23 @@ class Leftovers(CommandCase):
         self.assertEqual(
             self.found_after("import", "key.p12", "-o", "new", sealed_keys=["new"]), {}
         )
+
+    def test_a_clear_key_in_the_wrong_place(self):
+        # Otherwise free() hands a large buffer back to the kernel, out of the scan's sight.
+        self.vault.env["GLIBC_TUNABLES"] = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=-1"
+        self.write("site.pem", Path("key.pem").read_bytes())
+        lines = Path("key.pem").read_bytes().splitlines()[8:-2]  # those past the public half
+        self.succeed("init", "--vault=new", "--kdf-memory=1")
+        for command in (
+            "export key.sealed --vault key.pem",
+            "rewrap key.pem --to new",
+            "import site.pem -fo site.pem",
+        ):
+            with self.subTest(command):
+                pid = self.held_at(WRITE_TO_STANDARD_ERROR, *command.split())
+                heap = self.heap_of(pid)
+                self.assertIn(b"key.pem" if "key.pem" in command else b"site.pem", heap)
+                self.assertEqual([line for line in lines if line in heap], [])
 
     def test_keygen(self):
         self.assertEqual(self.found_after("keygen", "-o", "new", sealed_keys=["new"]), {})

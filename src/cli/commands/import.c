@@ -36,7 +36,7 @@ static bool is_bundle(const char *output, bool is_input)
             (rr_inspect_file(&found, output) && found.has_clear_key && found.has_certificate));
 }
 
-static bool import(const struct rr_call *call, const struct rr_bundle *bundle)
+static bool import(const struct rr_call *call, struct rr_bundle *bundle)
 {
     uint8_t sealed[REGRSA_MAX_ENCODED_SIZE];
     struct rr_contents file;

@@ -75,7 +75,7 @@ bool rr_bundle_read(struct rr_bundle *bundle, const char *path)
                      CANNOT_REPLACE ": it is PKCS#12, and its certificates would be lost", path);
 }
 
-bool rr_bundle_save(const struct rr_bundle *bundle, const uint8_t *sealed, size_t size)
+bool rr_bundle_save(struct rr_bundle *bundle, const uint8_t *sealed, size_t size)
 {
     const struct rr_contents *old = &bundle->old;
     regrsa_status status = REGRSA_OK;
@@ -89,6 +89,7 @@ bool rr_bundle_save(const struct rr_bundle *bundle, const uint8_t *sealed, size_
     if (status == REGRSA_OK)
         status = regrsa_update_file(bundle->path, old->data, old->size, text ? text : sealed, size);
     free(text);
+    rr_bundle_free(bundle);
     if (status == REGRSA_OK && has_other_names)
         rr_note("warning: another hard link to \"%s\" still holds the original key", bundle->path);
     return rr_check(status, CANNOT_REPLACE, bundle->path);

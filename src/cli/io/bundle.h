@@ -16,8 +16,8 @@ struct rr_bundle {
 /* Reads the file. Refuses, and reports it, if something would be lost or the key would stay. */
 bool rr_bundle_read(struct rr_bundle *bundle, const char *path);
 
-/* Replaces the file in one step, unless it has changed since. It keeps its owner and access. */
-bool rr_bundle_save(const struct rr_bundle *bundle, const uint8_t *sealed, size_t size);
+/* Replaces the file in one step, unless it has changed since, and wipes the copy that was read. */
+bool rr_bundle_save(struct rr_bundle *bundle, const uint8_t *sealed, size_t size);
 
 /* Wipes. May follow a failure, or be given zeros. */
 void rr_bundle_free(struct rr_bundle *bundle);

@@ -11,7 +11,7 @@ bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_
     return rr_save_sealed_key_in(call, NULL, sealed, size);
 }
 
-bool rr_save_sealed_key_in(const struct rr_call *call, const struct rr_bundle *bundle,
+bool rr_save_sealed_key_in(const struct rr_call *call, struct rr_bundle *bundle,
                            const uint8_t *sealed, size_t size)
 {
     regrsa_public_key *key;

@@ -10,7 +10,7 @@
 bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_t size);
 
 /* The same, but into `bundle` unless that is NULL. */
-bool rr_save_sealed_key_in(const struct rr_call *call, const struct rr_bundle *bundle,
+bool rr_save_sealed_key_in(const struct rr_call *call, struct rr_bundle *bundle,
                            const uint8_t *sealed, size_t size);
 
 #endif

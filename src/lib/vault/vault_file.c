@@ -81,6 +81,7 @@ regrsa_status rr_vault_file_read(struct rr_vault_file *file, const regrsa_config
     if (status != REGRSA_OK)
         return status;
     status = rr_vault_file_parse(file, text, size);
+    rr_wipe(text, size); /* it may be, by mistake, a private key in the clear */
     free(text);
     return status == REGRSA_OK ? REGRSA_OK : rr_fail_in_file(status, path);
 }
