@@ -163,6 +163,20 @@ TEST_F(Lifecycle, AChildKeepsTheKeysThoughItCannotReadTheFiles)
     }
 }
 
+TEST_F(Lifecycle, TheFirst256NamesAreReadAhead)
+{
+    for (int number = 1000; number < 1300; number++)
+        std::filesystem::create_hard_link(keys.path("bare.key"),
+                                          keys.path(std::to_string(number) + ".key"));
+    restart();
+    const std::string hidden = specimens().vault.directory.path("hidden");
+    std::filesystem::rename(keys.path(), hidden);
+    EXPECT_EQ(find({{CKA_CLASS, bytes_of(CKO_PUBLIC_KEY)}}).size(), 256U);
+    EXPECT_TRUE(find(CKO_PUBLIC_KEY, "1255"));
+    EXPECT_FALSE(find(CKO_PUBLIC_KEY, "1256"));
+    std::filesystem::rename(hidden, keys.path());
+}
+
 TEST_F(Lifecycle, RepeatedLoadingLeavesDescriptorsAndMemoryFlat)
 {
     const auto descriptors = [] {

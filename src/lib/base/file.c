@@ -87,6 +87,20 @@ regrsa_status rr_read_file(uint8_t **data, size_t *size, const char *path, const
     return read_whole(data, size, path, what, IF_SECRET);
 }
 
+regrsa_status rr_read_file_of_size(uint8_t **data, size_t *size, const char *path, const char *what,
+                                   size_t expected)
+{
+    *data = expected <= REGRSA_MAX_FILE_SIZE ? malloc(expected + 1) : NULL;
+    if (*data) {
+        if (read_path(*data, expected + 1, size, path, what, IF_SECRET) == REGRSA_OK &&
+            *size <= expected)
+            return REGRSA_OK;
+        explicit_bzero(*data, *size);
+        free(*data);
+    }
+    return rr_read_file(data, size, path, what); /* it has grown, or there is an error to report */
+}
+
 regrsa_status rr_read_text(char **text, size_t *size, const char *path, const char *what)
 {
     uint8_t *data;

@@ -15,6 +15,10 @@ regrsa_status rr_read_secret(void *buffer, size_t capacity, size_t *size, const 
  */
 regrsa_status rr_read_file(uint8_t **data, size_t *size, const char *path, const char *what);
 
+/* The same for a regular file whose size the caller has seen. It is quicker over many files. */
+regrsa_status rr_read_file_of_size(uint8_t **data, size_t *size, const char *path, const char *what,
+                                   size_t expected);
+
 /* The same for a file that is public. The text is terminated. */
 regrsa_status rr_read_text(char **text, size_t *size, const char *path, const char *what);
 

@@ -3,8 +3,7 @@
 
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
-
-#include <regrsa_pem.h>
+#include "lib/pem/armour.h"
 
 #include <openssl/pkcs7.h>
 
@@ -19,29 +18,46 @@ static const char *const labels[] = {
     "CERTIFICATE", "TRUSTED CERTIFICATE", "X509 CERTIFICATE", "PKCS7", "PKCS #7 SIGNED DATA", "CMS",
 };
 
-static regrsa_status decode_blocks(struct rr_certificates *found, const uint8_t *text, size_t size,
-                                   const char *label)
+static bool holds_certificates(const struct rr_pem_block *block)
 {
-    regrsa_status status;
-    size_t offset = 0;
-    size_t decoded;
+    for (size_t i = 0; !block->is_commented && i < sizeof(labels) / sizeof(*labels); i++)
+        if (rr_pem_label_is(block->label, labels[i]))
+            return true;
+    return false;
+}
 
-    while ((status = regrsa_pem_decode(found->der + found->size, size - found->size, &decoded,
-                                       &offset, text, size, label)) == REGRSA_OK)
-        found->size += decoded;
-    return status == REGRSA_ERR_NOT_FOUND ? REGRSA_OK : rr_fail_in_file(status, found->path);
+static regrsa_status decode_blocks(struct rr_certificates *found, const uint8_t *text, size_t size)
+{
+    struct rr_pem_walk walk = {.next = text, .end = text + size};
+    enum rr_armour_result result = RR_ARMOUR_OK;
+    struct rr_pem_block block;
+
+    while (rr_pem_next(&walk, &block)) {
+        size_t decoded = 0;
+
+        if (!holds_certificates(&block))
+            continue;
+        result = rr_dearmour_block(found->der + found->size, size - found->size, &decoded, &block);
+        if (result == RR_ARMOUR_OK)
+            found->size += decoded;
+        else if (block.body) /* a stray END line matters only if no block follows it */
+            break;
+    }
+    if (result == RR_ARMOUR_OK)
+        return REGRSA_OK;
+
+    const regrsa_status status = rr_report_armour(result, "its PEM block");
+    return rr_fail_in_file(status, found->path);
 }
 
 static regrsa_status decode(struct rr_certificates *found, const uint8_t *text, size_t size,
                             bool may_be_der)
 {
-    regrsa_status status = REGRSA_OK;
-
     found->der = malloc(size + 1);
     if (!found->der)
         return rr_fail_memory();
-    for (size_t i = 0; status == REGRSA_OK && i < sizeof(labels) / sizeof(*labels); i++)
-        status = decode_blocks(found, text, size, labels[i]);
+
+    const regrsa_status status = decode_blocks(found, text, size);
     if (status == REGRSA_OK && found->size == 0 && may_be_der) {
         memcpy(found->der, text, size);
         found->size = size;
@@ -67,9 +83,9 @@ regrsa_status rr_certificates_from_own_file(struct rr_certificates *found, const
                       : rr_fail(REGRSA_ERR_FORMAT, "\"%s\" holds no certificate", found->path);
 }
 
-/* ---- Parsing. Each function takes one item at *next, and moves past it if it is valid. --------
- */
+/* ---- Parsing --------------------------------------------------------------------------------- */
 
+/* This and the next two move past the item at *next if it is of their kind. */
 static bool take_certificate(STACK_OF(X509) * list, const uint8_t **next, const uint8_t *end)
 {
     X509 *parsed = X509_new_ex(rr_crypto_library(), NULL);

@@ -36,7 +36,7 @@ static regrsa_status read_regular_file(struct text *text, const char *path, cons
         return rr_fail_errno("cannot read %s \"%s\"", what, path);
     if (!S_ISREG(file.st_mode))
         return rr_fail(REGRSA_ERR_FORMAT, "%s \"%s\" is not a regular file", what, path);
-    return rr_read_file(&text->bytes, &text->size, path, what);
+    return rr_read_file_of_size(&text->bytes, &text->size, path, what, (size_t)file.st_size);
 }
 
 static void discard(struct text text)

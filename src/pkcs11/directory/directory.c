@@ -12,7 +12,6 @@ bool rr_directory_init(struct rr_directory *directory, const regrsa_config *conf
 {
     const char *path = regrsa_directory_setting(config);
 
-    directory->config = config;
     directory->path = strdup(path ? path : "");
     return directory->path != NULL;
 }

@@ -12,7 +12,6 @@
 #include "listing.h"
 
 struct rr_directory {
-    const regrsa_config *config;
     char *path; /* empty if the settings are refused */
     atomic_bool has_read_ahead;
 

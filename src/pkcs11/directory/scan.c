@@ -4,42 +4,108 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { KEYS_READ_AHEAD = 256 };
 
-bool rr_directory_has_readable_key(const struct rr_directory *directory)
-{
-    DIR *stream = opendir(directory->path);
-    bool found = false;
+typedef char key_name[NAME_MAX + 1];
 
-    if (!stream)
-        return false;
-    for (const struct dirent *file; !found && (file = readdir(stream));)
-        found = fnmatch("[!.]*" REGRSA_KEY_ENDING, file->d_name, 0) == 0 &&
-                faccessat(dirfd(stream), file->d_name, R_OK, AT_EACCESS) == 0;
-    closedir(stream);
-    return found;
+/* Returns the next key's file, or NULL at the end. `stream` may be NULL. */
+static const char *next_key(DIR *stream, key_name name)
+{
+    const size_t ending = strlen(REGRSA_KEY_ENDING);
+
+    for (const struct dirent *file; stream && (file = readdir(stream));) {
+        const size_t length = strlen(file->d_name);
+
+        if (file->d_name[0] != '.' && length > ending &&
+            strcmp(file->d_name + length - ending, REGRSA_KEY_ENDING) == 0) {
+            *(char *)mempcpy(name, file->d_name, length - ending) = '\0';
+            return file->d_name;
+        }
+    }
+    return NULL;
 }
 
-static void read_new_names(struct rr_directory *directory, size_t limit)
+static void close_stream(DIR **stream)
 {
-    regrsa_directory *names;
+    if (*stream)
+        closedir(*stream);
+}
 
-    if (regrsa_directory_open(&names, directory->config) != REGRSA_OK)
-        return;
-    for (size_t i = 0; i < regrsa_directory_count(names) && i < limit; i++)
-        if (!rr_directory_knows(directory, regrsa_directory_name(names, i)))
-            rr_key_files_release(rr_directory_refresh(directory, regrsa_directory_name(names, i)));
-    regrsa_directory_close(names);
+#define CLOSED_AT_END __attribute__((cleanup(close_stream)))
+
+bool rr_directory_has_readable_key(const struct rr_directory *directory)
+{
+    CLOSED_AT_END DIR *stream = opendir(directory->path);
+    key_name name;
+
+    for (const char *file; (file = next_key(stream, name));)
+        if (faccessat(dirfd(stream), file, R_OK, AT_EACCESS) == 0)
+            return true;
+    return false;
+}
+
+static void read_new_names(struct rr_directory *directory)
+{
+    CLOSED_AT_END DIR *stream = opendir(directory->path);
+    key_name name;
+
+    while (next_key(stream, name))
+        if (!rr_directory_knows(directory, name))
+            rr_key_files_release(rr_directory_refresh(directory, name));
+}
+
+static size_t place_in_order(char *const *names, size_t count, const char *name)
+{
+    size_t low = 0;
+
+    while (low < count) {
+        const size_t middle = (low + count) / 2;
+
+        if (strcmp(name, names[middle]) < 0)
+            count = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* Keeps only the first names in order, since sorting them all would slow every program's start. */
+static size_t list_first_names(char *first[KEYS_READ_AHEAD], const char *path)
+{
+    CLOSED_AT_END DIR *stream = opendir(path);
+    size_t count = 0;
+    key_name name;
+
+    while (next_key(stream, name)) {
+        const size_t place = place_in_order(first, count, name);
+        char *copy = place < KEYS_READ_AHEAD ? strdup(name) : NULL;
+
+        if (!copy)
+            continue;
+        if (count == KEYS_READ_AHEAD)
+            free(first[--count]);
+        memmove(&first[place + 1], &first[place], (count++ - place) * sizeof(*first));
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses the names that memmove() moves
+        first[place] = copy;
+    }
+    return count;
 }
 
 void rr_directory_read_ahead(struct rr_directory *directory)
 {
-    if (!atomic_exchange(&directory->has_read_ahead, true))
-        read_new_names(directory, KEYS_READ_AHEAD);
+    char *first[KEYS_READ_AHEAD];
+
+    if (atomic_exchange(&directory->has_read_ahead, true))
+        return;
+    for (size_t left = list_first_names(first, directory->path); left > 0; left--) {
+        rr_key_files_release(rr_directory_refresh(directory, first[left - 1]));
+        free(first[left - 1]);
+    }
 }
 
 static struct rr_listing *share_listing(struct rr_directory *directory)
@@ -65,7 +131,7 @@ struct rr_listing *rr_directory_scan(struct rr_directory *directory)
     for (size_t i = 0; i < known->count + known->damaged_count; i++)
         rr_key_files_release(rr_directory_refresh(directory, known->by_name[i]->name));
     rr_listing_release(known);
-    read_new_names(directory, SIZE_MAX);
+    read_new_names(directory);
 
     rr_tables_lock();
     directory->stamp = stamp;
