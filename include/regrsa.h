@@ -153,7 +153,8 @@ typedef enum regrsa_setting {
     REGRSA_SETTING_KEYS = 6,            /* the key directory; REGRSA_DEFAULT_KEYS */
     REGRSA_SETTING_MEMFD_SECRET = 7,    /* "auto" (default), or "required" by the process backend */
     REGRSA_SETTING_CORE_DUMPS = 8,      /* "forbid" (default), or "allow" */
-    REGRSA_SETTING_INIT_ON_FREE = 9     /* "required" (default), or "optional" */
+    REGRSA_SETTING_INIT_ON_FREE = 9,    /* "required" (default), or "optional" */
+    REGRSA_SETTING_TCTI = 10            /* the command's TPM, in tpm2-tss's syntax */
 } regrsa_setting;
 
 typedef struct regrsa_setting_info {
@@ -276,12 +277,13 @@ REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_vault_create(const regrsa_conf
 /**
  * Rewrite the vault file under REGRSA_PASSPHRASE_NEW; sealed keys stay valid. However the call
  * ends, the file opens with the old passphrase or the new one. A `kdf_mib` of 0 keeps the present
- * cost. Of two calls that overlap, one gives REGRSA_ERR_BUSY.
+ * cost. Of two calls that overlap, one gives REGRSA_ERR_BUSY. Where the vault has several slots,
+ * this changes the one that the passphrase opens; a recovery key resets the only passphrase.
  */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status
 regrsa_vault_change_passphrase(const regrsa_config *config, uint32_t kdf_mib);
 
-/** Read the vault file's id. Needs no passphrase. */
+/** Read the vault file's id, which a rotation changes. Needs no passphrase. */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_vault_read_id(const regrsa_config *config,
                                                                 uint8_t id[REGRSA_VAULT_ID_SIZE]);
 

@@ -24,10 +24,10 @@ FRONT_END_MAY_INCLUDE = {"include", "src/lib/private"}
 ALSO_MAY_INCLUDE = {"src/cli": {"src/agent"}}  # "regrsa agent" starts the service
 SEARCH_PATH = ("src", "include", "asm")
 
-# The functions and names through which libcrypto and libargon2 would be handed a secret.
+# The functions and names through which the libraries that we use would be handed a secret.
 HANDLES_SECRETS = re.compile(
     r"""\b(
-        argon2\w*(?=\s*\() | \w*_ARGON2_\w+
+        argon2\w*(?=\s*\() | \w*_ARGON2_\w+ | crypto_box_\w+ | Esys_\w+
         | \w*PrivateKey\w* | \w*PKCS8\w*(?=\s*\() | \w*PKCS12_\w+ | PKCS5_PBKDF2\w*
         | EVP_PBE_\w+ | EVP_KDF_\w+ | OSSL_DECODER_from_\w+
         | EVP_PKEY_(Q_)?keygen | EVP_PKEY_generate | EVP_RSA_gen | RSA_generate\w*

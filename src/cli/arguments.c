@@ -61,8 +61,10 @@ static bool accept_option(struct rr_call *call, const struct syntax *syntax, int
     /* An empty value is usually an unset shell variable, but zero hex digits are a value. */
     if (option->value && (!is_complete || (!*optarg && strcmp(option->value, "HEX") != 0)))
         return rr_refuse_usage(call, "--%s needs a value", option->name);
+    if (option->repeats)
+        call->operands[call->operand_count++] = optarg;
     if (rr_option(call, option->name))
-        return rr_refuse_usage(call, "--%s is given twice", option->name);
+        return option->repeats || rr_refuse_usage(call, "--%s is given twice", option->name);
 
     call->given[call->given_count].option = option;
     call->given[call->given_count++].value = option->value ? optarg : "";

@@ -15,6 +15,7 @@ struct rr_option {
     const char *help;  /* lines of at most 50 columns */
     char letter;       /* or 0 */
     bool required;
+    bool repeats; /* its values are the operands of a command that has none of its own */
 };
 
 struct rr_call;

@@ -20,7 +20,8 @@ _regrsa_values() {
 }
 
 _regrsa() {
-    local current=${COMP_WORDS[COMP_CWORD]} command="" option="" choices="" keys="" word
+    local current=${COMP_WORDS[COMP_CWORD]} command="" option="" choices="" keys="" vault="" word
+    local action=""
 
     # Bash splits --option=value into three words.
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
@@ -32,6 +33,8 @@ _regrsa() {
             command=$word
         else
             [[ $option == --keys ]] && keys=$word
+            [[ $option == --vault ]] && vault=$word
+            [[ -z $option && -z $action ]] && action=$word
             option=""
         fi
     done
@@ -40,10 +43,14 @@ _regrsa() {
     if [[ $current == -* ]]; then
         choices=$(regrsa ${command:+"$command"} --help 2>/dev/null |
             sed -nE 's/^  (-.,|   ) (--[a-z0-9-]+).*/\2/p')
+    elif [[ $option == --slot || ($command == slot && $action == remove && -z $option) ]]; then
+        choices=$(regrsa slot list ${vault:+--vault "$vault"} 2>/dev/null | sed '1d; s/ .*//')
     elif [[ -n $option ]]; then
         choices=$(_regrsa_values "$command" "$option")
     elif [[ -z $command ]]; then
         choices=$(regrsa --help 2>/dev/null | sed -nE 's/^  ([a-z][a-z-]*)  .*/\1/p')
+    elif [[ $command == slot && -z $action ]]; then
+        choices="add list remove"
     elif [[ $command == show ]]; then
         # compgen would expand a name, so only those without special characters are offered.
         choices=$(regrsa list ${keys:+--keys "$keys"} --json 2>/dev/null |

@@ -4,8 +4,7 @@
 #include "cli/io/passphrase.h"
 #include "cli/io/report.h"
 #include "lib/private/machine.h"
-
-#include <string.h>
+#include "lib/private/rotation.h"
 
 static bool judge(const struct rr_call *call, bool must_be_clean, const char *override)
 {
@@ -53,7 +52,7 @@ static bool module_holds_vault(const regrsa_config *config)
 
     return describe_module(&module) && (module.flags & REGRSA_INFO_VAULT_ID) &&
            regrsa_vault_read_id(config, id) == REGRSA_OK &&
-           memcmp(id, module.vault_id, sizeof id) == 0;
+           regrsa_vault_ids_are_related(id, module.vault_id);
 }
 
 bool rr_may_open_vault(const struct rr_call *call)

@@ -34,7 +34,10 @@ enum rr_purpose {
     RR_PURPOSE_FILE_KEY_LOW = 2,  /* parameter: the file's salt; gives bytes 0-15 of its key */
     RR_PURPOSE_FILE_KEY_HIGH = 3, /* parameter: the file's salt; gives bytes 16-31 */
     RR_PURPOSE_OPERATION_KEY = 4, /* parameter: the operation's nonce */
-    RR_PURPOSE_SEED_KEY = 5, /* parameter: the operation's seed; the key that makes its nonce */
+    RR_PURPOSE_SEED_KEY = 5,     /* parameter: the operation's seed; the key that makes its nonce */
+    RR_PURPOSE_KEYRING_LOW = 16, /* parameter: the salt of a vault's keyring; gives half its key */
+    RR_PURPOSE_KEYRING_HIGH = 17, /* ... and the other half */
+    RR_PURPOSE_SALT_KEY = 18,     /* parameter: a seed; the key that makes a new file's salt */
 };
 
 enum rr_key_type_id { RR_KEY_RSA, RR_KEY_P256, RR_KEY_P384, RR_KEY_ED25519, RR_KEY_TYPES };

@@ -39,7 +39,7 @@ COMMON = listed_options()
 class Help(unittest.TestCase):
     def test_it_lists_the_commands_and_fits_a_terminal(self):
         self.assertLess({"init", "sign", "export", "doctor"}, set(COMMANDS))
-        self.assertEqual(len(COMMON), 10)
+        self.assertEqual(len(COMMON), 11)
         for command in [[], *([name] for name in COMMANDS)]:
             lines = run(COMMAND, *command, "-h").decode().splitlines()
             self.assertEqual([line for line in lines if len(line) > 80], [])
@@ -93,6 +93,7 @@ class JsonFields(CommandCase):
         shutil.copy("key.sealed", "web.key")
         self.write("web.crt", run("openssl", "req", "-x509", "-key", "key.pem", "-subj", "/CN=a"))
         self.write("broken.key", b"")
+        os.mkdir("none")
         self.succeed("init", "--vault", "new", "--kdf-memory", 1)
         calls = {
             "list": "--keys .",
@@ -102,12 +103,15 @@ class JsonFields(CommandCase):
             "status": "",
             "doctor": "-k key.sealed",
             "rewrap": "web.key --to new --new-passphrase-file passphrase",
+            "slot": "list",
+            "rotate": "--keys none",
         }
         self.assertEqual(
             set(calls), {name for name in COMMANDS if "--json" in listed_options(name)}
         )
         sections = man_sections()
         sections["list"] += sections["show"]
+        sections["rotate"] += sections["rewrap"]
         for name, arguments in calls.items():
             fields = self.names_in(
                 json.loads(self.attempt(name, "--json", *arguments.split()).stdout)
@@ -142,6 +146,10 @@ class Completion(CommandCase):
             listed = re.search(rf'{option[2:]} " ([a-z|]+)"', MAN_PAGE.read_text())[1]
             self.assertEqual(set(listed.split("|")), known)
 
+    def test_slots(self):
+        self.assertEqual(self.complete("slot", ""), {"add", "list", "remove"})
+        self.assertEqual(self.complete("slot", "remove", "--vault", "vault", ""), {"default"})
+
     def test_key_names(self):
         self.seal()
         os.rename("key.sealed", "web.key")
@@ -169,13 +177,14 @@ class Completion(CommandCase):
 class Guide(CommandCase):
     """Types the guide's sh blocks at a terminal, with a directory standing for each machine."""
 
-    def follow(self, heading, machine, passphrase, new_passphrase=None):
-        guide = (ROOT / "docs/operating.md").read_text()
+    def follow(self, heading, machine, passphrase, new_passphrase=None, page="operating"):
+        guide = (ROOT / f"docs/{page}.md").read_text()
         section = re.search(rf"^#+ {heading}\n(.*?)(?=^##|\Z)", guide, re.M | re.S)[1]
         script = "".join(re.findall(r"^```sh\n(.*?)^```", section, re.M | re.S))
         self.assertIn("regrsa", script)
         script = script.replace("/etc/regrsa", f"{machine}/etc").replace("/media", f"{Path.cwd()}")
-        script = script.replace("regrsa init", count("regrsa init --kdf-memory 1", "regrsa init"))
+        for command in count(("regrsa init", "regrsa slot add alice"), ()):
+            script = script.replace(command, f"{command} --kdf-memory 1")
         machine.mkdir(exist_ok=True)
         env = {"PATH": PATH, "REGRSA_VAULT": f"{machine}/etc/vault", "REGRSA_BACKEND": "process"}
         env["REGRSA_KEYS"] = f"{machine}/etc"
@@ -222,7 +231,12 @@ class Guide(CommandCase):
         self.assertEqual(self.signature(second, new), expected)
         self.assertEqual(self.signature(second, new, "old.key"), imported)
         with_retired = ["--vault", retired, "--passphrase-file", "p"]
-        self.refuse("another vault", "sign", "-k", second / "etc/server.key", *with_retired)
+        self.refuse("newer master key", "sign", "-k", second / "etc/server.key", *with_retired)
+
+        self.assertRegex(self.follow("Slots", second, new, old, "vault"), "alice +passphrase")
+        self.assertEqual(self.signature(second, old), expected)
+        self.follow("A new master key", second, new, page="vault")
+        self.assertEqual(self.signature(second, new), expected)
 
         self.follow("A new RSA key", second, new)
         self.assertNotEqual(self.signature(second, new), expected)

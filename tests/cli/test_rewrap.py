@@ -216,7 +216,7 @@ class Rewrap(CommandCase):
         self.refuse("wrong passphrase", *REWRAP, good, "--passphrase-file", "new-passphrase")
         self.refuse("the vault in use, or a copy", "rewrap", "--to", "vault", good)
         self.refuse("No such file", "rewrap", "--to", "absent", good, hint="regrsa init")
-        self.refuse("needs --to VAULT", "rewrap", good, status=2)
+        self.refuse("needs --to", "rewrap", good, "--new-passphrase-file=passphrase", status=2)
         os.mkdir("empty")
         self.refuse("no sealed key was found", *REWRAP, "empty")
 

@@ -76,7 +76,7 @@ TEST_F(VaultBits, EveryChangeFailsToOpen)
 // Anyone can recompute the checksum, so the tag must refuse the same changes.
 TEST_F(VaultBits, EveryChangeFailsToOpenWithAMatchingChecksum)
 {
-    const size_t first_kdf_kib_bit = 8 * offsetof(rr_vault_file, kdf_kib);
+    const size_t first_kdf_kib_bit = 8 * offsetof(rr_vault_format1, kdf_kib);
     const auto is_affordable = [&](size_t bit) {
         const size_t power = bit - first_kdf_kib_bit;
 
@@ -85,12 +85,13 @@ TEST_F(VaultBits, EveryChangeFailsToOpenWithAMatchingChecksum)
     const auto opens_with_checksum = [&](Bytes content) {
         const Bytes sum = digest_of(content, REGRSA_HASH_SHA256);
 
-        content.insert(content.end(), sum.begin(), sum.begin() + sizeof(rr_vault_file::checksum));
+        content.insert(content.end(), sum.begin(),
+                       sum.begin() + sizeof(rr_vault_format1::checksum));
         return opens(armour(content, REGRSA_VAULT_LABEL));
     };
     Bytes covered = dearmour(text);
 
-    covered.resize(offsetof(rr_vault_file, checksum));
+    covered.resize(offsetof(rr_vault_format1, checksum));
     flip_every_bit(covered, opens_with_checksum, is_affordable);
 }
 

@@ -1,12 +1,12 @@
 # libFuzzer comes with clang, whatever compiles the rest. The parsers are instrumented; what they
 # call comes from the static library.
-set(fuzz_targets fuzz_agent_request fuzz_planted fuzz_sealed_key fuzz_unpadding fuzz_vault)
+set(fuzz_targets fuzz_agent_request fuzz_planted fuzz_remote_unlock fuzz_sealed_key fuzz_unpadding fuzz_vault)
 file(GLOB handlers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
      ${PROJECT_SOURCE_DIR}/src/agent/requests/*.c)
 list(TRANSFORM handlers REPLACE "[.]c$" "")
 set(parsers ${handlers} agent/dispatch agent/key_stats agent/key_use agent/log agent/reply
             agent/log_writer agent/request agent/thread agent/vault
-            lib/key/serving core/sealed_key core/rsa/key lib/pem/armour lib/key/encode lib/key/public_key lib/vault/vault_file
+            lib/key/serving core/sealed_key core/rsa/key lib/pem/armour lib/key/encode lib/key/public_key lib/vault/vault_file lib/plaintext/transfer
     lib/rsa/public_key lib/rsa/serving lib/rsa/pad lib/rsa/unpad)
 
 find_program(REGRSA_CLANG clang)
@@ -25,7 +25,7 @@ if(REGRSA_CLANG)
     set(source ${CMAKE_CURRENT_SOURCE_DIR}/${fuzzer}.c)
     add_custom_command(OUTPUT ${fuzzer} DEPENDS ${source} fuzz.h ${objects} regrsa_static
       COMMAND ${clang} -o ${fuzzer} ${source} ${objects} $<TARGET_FILE:regrsa_static>
-              ${OPENSSL_CRYPTO_LIBRARY} ${REGRSA_ARGON2_LIBRARY})
+              ${OPENSSL_CRYPTO_LIBRARY} ${REGRSA_ARGON2_LIBRARY} ${REGRSA_SODIUM_LIBRARY})
   endforeach()
   add_custom_target(fuzzers ALL DEPENDS ${fuzz_targets})
 endif()

@@ -57,7 +57,12 @@ class Fuzzers(unittest.TestCase):
         self.assert_survives("agent_request", seeds, 4200)
 
     def test_vault(self):
-        self.assert_survives("vault", texts_and_contents([FIXTURES / "vault"]), 1000)
+        vaults = [FIXTURES / "vault", FIXTURES.parents[1] / "vault/fixtures/vault"]
+        self.assert_survives("vault", texts_and_contents(vaults), 2000)
+
+    def test_remote_unlock(self):
+        seeds = [b"regrsa-offer-1 " + b"09" * 32, b"regrsa-answer-1 " + b"09" * 112]
+        self.assert_survives("remote_unlock", seeds, 300)
 
     def test_unpadding(self):
         premaster = b"\0" + b"\3" * 48

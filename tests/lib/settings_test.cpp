@@ -60,7 +60,7 @@ TEST_F(Settings, EachSourceOverridesThoseBelowIt)
         unsetenv(setting->variable);
         EXPECT_LE(strlen(setting->help), 50U);
     }
-    EXPECT_EQ(index, 9U);
+    EXPECT_EQ(index, 10U);
 }
 
 TEST_F(Settings, TheFileAsPeopleSaveIt)

@@ -29,15 +29,17 @@ protected:
         return try_open(vault.config);
     }
 
-    rr_vault_file stored() const
+    rr_vault_format1 stored() const
     {
-        rr_vault_file file{};
+        const Bytes content = dearmour(read_file(regrsa_config_get(config, REGRSA_SETTING_VAULT)));
+        rr_vault_format1 file{};
 
-        check(rr_vault_file_read(&file, config));
+        EXPECT_EQ(content.size(), sizeof(file));
+        memcpy(&file, content.data(), std::min(content.size(), sizeof(file)));
         return file;
     }
 
-    void store(const rr_vault_file &file) const
+    void store(const rr_vault_format1 &file) const
     {
         const auto *bytes = reinterpret_cast<const uint8_t *>(&file);
 
@@ -62,7 +64,7 @@ TEST_F(VaultFile, IsPrivateAndNeverReplaced)
 
 TEST_F(VaultFile, CreationMakesItsDirectoryAndUsesTheDefaultCost)
 {
-    const rr_vault_file other = stored();
+    const rr_vault_format1 other = stored();
 
     check(regrsa_config_set(config, REGRSA_SETTING_VAULT, vault.directory.path("a/vault").c_str()));
     EXPECT_EQ(try_open(vault.config), REGRSA_ERR_NOT_FOUND);
@@ -125,22 +127,22 @@ TEST_F(VaultFile, BytesComeBeforeTheFileAndTheFileBeforeTheCallback)
 
 TEST_F(VaultFile, KdfSettingsPastTheLimitsAreRefusedBeforeAnyWork)
 {
-    const rr_vault_file good = stored();
-    const std::pair<uint32_t rr_vault_file::*, uint32_t> excesses[] = {
-        {&rr_vault_file::kdf_kib, REGRSA_MAX_KDF_MIB * 1024 + 1},
-        {&rr_vault_file::kdf_kib, UINT32_MAX},
-        {&rr_vault_file::kdf_kib, 1023},
-        {&rr_vault_file::kdf_passes, 17},
-        {&rr_vault_file::kdf_passes, 0},
-        {&rr_vault_file::kdf_lanes, 17},
-        {&rr_vault_file::kdf_lanes, 0},
+    const rr_vault_format1 good = stored();
+    const std::pair<uint32_t rr_vault_format1::*, uint32_t> excesses[] = {
+        {&rr_vault_format1::kdf_kib, REGRSA_MAX_KDF_MIB * 1024 + 1},
+        {&rr_vault_format1::kdf_kib, UINT32_MAX},
+        {&rr_vault_format1::kdf_kib, 1023},
+        {&rr_vault_format1::kdf_passes, 17},
+        {&rr_vault_format1::kdf_passes, 0},
+        {&rr_vault_format1::kdf_lanes, 17},
+        {&rr_vault_format1::kdf_lanes, 0},
     };
 
     // The KDF cannot start without its passphrase, so any other status would be NOT_FOUND.
     std::filesystem::remove(vault.passphrase_file);
     EXPECT_EQ(try_open(vault.config), REGRSA_ERR_NOT_FOUND);
     for (const auto &[field, value] : excesses) {
-        rr_vault_file file = good;
+        rr_vault_format1 file = good;
 
         file.*field = value;
         store(file);
@@ -152,13 +154,13 @@ TEST_F(VaultFile, KdfSettingsPastTheLimitsAreRefusedBeforeAnyWork)
 TEST_F(VaultFile, DamageIsNotMistakenForAWrongPassphrase)
 {
     const Bytes text = read_file(vault.path);
-    rr_vault_file file = stored();
+    rr_vault_format1 file = stored();
 
     file.wrapped_key[0] ^= 1;
     store(file);
     EXPECT_EQ(try_open(vault.config), REGRSA_ERR_FORMAT);
     EXPECT_TRUE(detail_has("altered"));
-    file.version = 2;
+    file.version = RR_VAULT_VERSION + 1;
     store(file);
     EXPECT_EQ(try_open(vault.config), REGRSA_ERR_UNSUPPORTED);
     write_file(vault.path, {text.begin(), text.begin() + 100});

@@ -91,23 +91,24 @@ Bytes TestVault::import(const Bytes &key_file) const
 
 Bytes TestVault::master_key() const
 {
-    const rr_master_source source{rr_master_source::RR_FROM_VAULT, config.get(), nullptr, 0};
+    rr_master_source source{};
     const auto copy = [](void *key, const rr_master *master) {
         memcpy(key, master->key, RR_MASTER_KEY_BYTES);
         return REGRSA_OK;
     };
     Bytes key(RR_MASTER_KEY_BYTES);
 
+    source.config = config.get();
     check(rr_with_master_key(&source, copy, key.data()));
     return key;
 }
 
 Bytes TestVault::check_value() const
 {
-    rr_vault_file file{};
+    RR_AUTO_VAULT_FILE file = nullptr;
 
     check(rr_vault_file_read(&file, config.get()));
-    return {std::begin(file.check_value), std::end(file.check_value)};
+    return {std::begin(file->check_value), std::end(file->check_value)};
 }
 
 Bytes dearmour(const Bytes &pem)

@@ -13,6 +13,8 @@ static enum rr_exit run(const struct rr_call *call)
     rr_note("created the vault \"%s\"", regrsa_config_get(call->config, REGRSA_SETTING_VAULT));
     rr_note("back it up: if you lose this file or its passphrase, you lose every key sealed "
             "under it");
+    rr_note("in case the passphrase is forgotten, make a recovery key: "
+            "regrsa slot add recovery --recovery");
     return RR_EXIT_OK;
 }
 

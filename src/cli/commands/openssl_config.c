@@ -154,6 +154,7 @@ static const char *value_to_write(const regrsa_config *config, const regrsa_sett
         return backend == REGRSA_BACKEND_AGENT ? value : NULL;
     case REGRSA_SETTING_KEYS:
     case REGRSA_SETTING_INIT_ON_FREE:
+    case REGRSA_SETTING_TCTI:
         return NULL;
     default:
         break;

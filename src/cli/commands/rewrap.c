@@ -3,6 +3,7 @@
 #include "cli/io/report.h"
 #include "cli/move/lock.h"
 #include "cli/move/move.h"
+#include "cli/vault/rotate.h"
 
 struct rewrapping {
     const struct rr_call *call;
@@ -38,6 +39,10 @@ static bool require_all_moved(const struct rr_account *account)
 
 static enum rr_exit run(const struct rr_call *call)
 {
+    if (!rr_option(call, "to"))
+        return rr_option_absent(call, "new-passphrase-file", "--to") ? rr_finish_rotation(call)
+                                                                     : RR_EXIT_USAGE;
+
     struct rewrapping job = {.call = call};
     const bool finished =
         rr_lock_for_moving(call) &&
@@ -52,15 +57,17 @@ static enum rr_exit run(const struct rr_call *call)
 
 const struct rr_command rr_command_rewrap = {
     .name = "rewrap",
-    .summary = "move sealed keys to another vault",
-    .usage = "--to VAULT [OPTION]... [PATH]...",
+    .summary = "move sealed keys to the newest master key, or another vault",
+    .usage = "[--to VAULT] [OPTION]... [PATH]...",
     .description =
         "Move the sealed keys in each PATH, a key or a directory, from the vault in use\n"
         "to VAULT. The default PATH is the key directory. Each file keeps its owner, its\n"
         "mode and whatever else it holds. Needs both vaults' passphrases.\n\n"
         "A file that cannot be moved is named with the reason, and the command fails.\n"
         "Even if it is killed, every key works with one of the two vaults, and running it\n"
-        "again moves the rest. Keep the old vault: backups and copies still need it.\n",
+        "again moves the rest. Keep the old vault: backups and copies still need it.\n\n"
+        "Without --to, finish a rotation: move keys from the vault's retired master keys\n"
+        "to its present one. With no PATH, also switch the module or the agent to it.\n",
     .example = "regrsa init --vault /etc/regrsa/vault.new\n"
                "  regrsa rewrap --to /etc/regrsa/vault.new /etc/regrsa /etc/haproxy/site.pem",
     .operand = "PATH",
@@ -71,7 +78,7 @@ const struct rr_command rr_command_rewrap = {
     .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
-            {.name = "to", .value = "VAULT", .help = "the new vault", .required = true},
+            {.name = "to", .value = "VAULT", .help = "the new vault"},
             {.name = "new-passphrase-file",
              .value = "FILE",
              .help = "read the new vault's passphrase from FILE"},

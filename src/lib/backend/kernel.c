@@ -322,7 +322,7 @@ static regrsa_status unlock(void *state, const struct rr_master_source *source)
     const struct rr_passphrase_source passphrase =
         rr_config_passphrase_source(source->config, REGRSA_PASSPHRASE_VAULT);
 
-    if (passphrase.file && !passphrase.bytes)
+    if (source->kind == RR_FROM_VAULT && !source->tpm && passphrase.file && !passphrase.bytes)
         RR_TRY(regrsa_require_init_on_free(source->config, RR_FROM_FILE));
     return rr_master_key_hand_over(source, give_master_key, state);
 }

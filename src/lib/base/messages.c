@@ -88,16 +88,3 @@ regrsa_status rr_report(enum rr_status status)
                             "the result failed its check, and was withheld");
     }
 }
-
-regrsa_status rr_report_wrong_vault(const struct rr_key *key,
-                                    const uint8_t vault_id[RR_VAULT_ID_BYTES])
-{
-    char theirs[REGRSA_VAULT_ID_TEXT_SIZE];
-    char ours[REGRSA_VAULT_ID_TEXT_SIZE];
-
-    return rr_fail_hint(REGRSA_ERR_WRONG_VAULT,
-                        "use the vault that sealed it, or import the original key into this one",
-                        "the key belongs to another vault (%s, not %s)",
-                        regrsa_vault_id_text(theirs, key->vault_id),
-                        regrsa_vault_id_text(ours, vault_id));
-}

@@ -4,6 +4,7 @@
 #include "lib/base/error.h"
 #include "lib/base/host_state.h"
 #include "lib/pem/armour.h"
+#include "lib/vault/vault_id.h"
 #include "master_key.h"
 #include "passphrase.h"
 #include "seal.h"
@@ -16,7 +17,6 @@ enum { PBKDF2_ITERATIONS = 600000, PBKDF2_SALT_BYTES = 16, PBES2 = -1 };
 
 struct exporting {
     const regrsa_config *config;
-    struct rr_vault_file vault;
     regrsa_public_key key;
     bool encrypt;
     uint8_t *pem;
@@ -102,6 +102,7 @@ regrsa_status regrsa_export(const regrsa_config *config, uint8_t *pem, size_t pe
                             unsigned int flags)
 {
     RR_KEEP_HOST_STATE;
+    RR_AUTO_VAULT_FILE vault = NULL;
     struct exporting job = {
         .config = config,
         .encrypt = !(flags & REGRSA_EXPORT_UNENCRYPTED),
@@ -114,9 +115,11 @@ regrsa_status regrsa_export(const regrsa_config *config, uint8_t *pem, size_t pe
     job.size = pem_len;
     RR_TRY(rr_check_flags(flags, REGRSA_EXPORT_UNENCRYPTED));
     RR_TRY(rr_public_key_parse(&job.key, sealed, sealed_len));
-    RR_TRY(rr_vault_file_read(&job.vault, config));
-    if (memcmp(job.key.sealed.vault_id, job.vault.vault_id, RR_VAULT_ID_BYTES) != 0)
-        return rr_report_wrong_vault(&job.key.sealed, job.vault.vault_id);
-    return rr_with_master_key(&(struct rr_master_source){.config = config, .vault = &job.vault},
-                              export_key, &job);
+    RR_TRY(rr_vault_file_read(&vault, config));
+    if (!rr_vault_file_has_key(vault, job.key.sealed.vault_id))
+        return rr_report_key_not_in_vault(&job.key.sealed, vault->vault_id);
+
+    const struct rr_master_source source = {
+        .config = config, .vault = vault, .vault_id = job.key.sealed.vault_id};
+    return rr_with_master_key(&source, export_key, &job);
 }

@@ -6,6 +6,7 @@
 #include "lib/base/host_state.h"
 #include "lib/base/interruption.h"
 #include "lib/pem/armour.h"
+#include "lib/vault/vault_id.h"
 #include "seal.h"
 
 struct regrsa_key_mover {
@@ -43,8 +44,8 @@ static regrsa_status move_key(const struct moving *job, regrsa_public_key *key,
             return mover->to->key ? rr_reseal(key, &mover->from[i], mover->to) : REGRSA_OK;
         }
     }
-    return rr_report_wrong_vault(&key->sealed,
-                                 (mover->from_count ? mover->from : mover->to)->vault_id);
+    return rr_report_key_not_in_vault(&key->sealed,
+                                      (mover->from_count ? mover->from : mover->to)->vault_id);
 }
 
 static regrsa_status move_block(const struct moving *job, const struct rr_pem_block *block)

@@ -16,7 +16,7 @@ struct sealing {
     const regrsa_config *config;
     struct rr_key_source source;
     const struct rr_engine *engine;
-    struct rr_vault_file vault;
+    const struct rr_vault_file *vault;
     struct rr_context context; /* its own, so that no cache or DRBG outlives the job */
     EVP_PKEY *clear;
     regrsa_public_key result;
@@ -58,7 +58,7 @@ static regrsa_status seal(void *argument, const struct rr_master *master)
 
 static regrsa_status obtain_and_seal(struct sealing *job)
 {
-    const struct rr_master_source source = {.config = job->config, .vault = &job->vault};
+    const struct rr_master_source source = {.config = job->config, .vault = job->vault};
 
     if (job->source.before_prompt)
         RR_TRY(obtain(job));
@@ -81,9 +81,11 @@ regrsa_status rr_seal_new_key(const regrsa_config *config, uint8_t *text, size_t
                               size_t *size, struct rr_key_source source)
 {
     struct sealing job = {.config = config, .source = source};
+    RR_AUTO_VAULT_FILE vault = NULL;
 
     RR_TRY(rr_config_engine(config, &job.engine));
-    RR_TRY(rr_vault_file_read(&job.vault, config));
+    RR_TRY(rr_vault_file_read(&vault, config));
+    job.vault = vault;
     RR_TRY(rr_confine(seal_in_own_context, &job));
     return rr_armour(text, capacity, size, job.result.content, rr_key_bytes(&job.result.sealed),
                      REGRSA_SEALED_KEY_LABEL);

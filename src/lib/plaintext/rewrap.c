@@ -13,37 +13,40 @@ struct rewrapping {
     regrsa_config *new_config;
     regrsa_use_mover_fn *use;
     void *user;
-    struct rr_vault_file old_vault, new_vault;
-    const struct rr_master *old_master;
+    struct rr_vault_file *old_vault, *new_vault;
+    struct rr_master *old_masters; /* the old vault's master key, and those that it has retired */
 };
 
-static regrsa_status offer_to_check(const struct rewrapping *job)
-{
-    struct rr_master from = {0}, to = {0};
-
-    memcpy(from.vault_id, job->old_vault.vault_id, RR_VAULT_ID_BYTES);
-    memcpy(to.vault_id, job->new_vault.vault_id, RR_VAULT_ID_BYTES);
-    return rr_offer_key_mover(&to, &from, 1, job->use, job->user);
-}
-
-static regrsa_status offer_to_move(void *argument, const struct rr_master *new_master)
+static regrsa_status offer(void *argument, const struct rr_master *new_master)
 {
     const struct rewrapping *job = argument;
 
-    return rr_offer_key_mover(new_master, job->old_master, 1, job->use, job->user);
+    return rr_offer_key_mover(new_master, job->old_masters, 1 + job->old_vault->retired_count,
+                              job->use, job->user);
 }
 
-static regrsa_status open_new_vault(void *argument, const struct rr_master *old_master)
+static regrsa_status offer_to_check(struct rewrapping *job)
 {
-    struct rewrapping job = *(struct rewrapping *)argument;
-    const struct rr_master_source source = {.config = job.new_config, .vault = &job.new_vault};
+    struct rr_master to = {0};
+
+    memcpy(to.vault_id, job->new_vault->vault_id, RR_VAULT_ID_BYTES);
+    memcpy(job->old_masters[0].vault_id, job->old_vault->vault_id, RR_VAULT_ID_BYTES);
+    for (size_t i = 0; i < job->old_vault->retired_count; i++)
+        memcpy(job->old_masters[1 + i].vault_id, job->old_vault->retired_ids[i], RR_VAULT_ID_BYTES);
+    return offer(job, &to);
+}
+
+static regrsa_status open_new_vault(void *argument, struct rr_keyring *old_keyring)
+{
+    struct rewrapping *job = argument;
+    const struct rr_master_source source = {.config = job->new_config, .vault = job->new_vault};
     struct rr_passphrase passphrase;
 
-    RR_TRY(rr_config_passphrase(job.config, &passphrase, REGRSA_PASSPHRASE_NEW, false));
-    RR_TRY(regrsa_config_set_passphrase(job.new_config, REGRSA_PASSPHRASE_VAULT, passphrase.bytes,
+    RR_TRY(rr_keyring_masters(job->old_masters, old_keyring, job->old_vault));
+    RR_TRY(rr_config_passphrase(job->config, &passphrase, REGRSA_PASSPHRASE_NEW, false));
+    RR_TRY(regrsa_config_set_passphrase(job->new_config, REGRSA_PASSPHRASE_VAULT, passphrase.bytes,
                                         passphrase.length));
-    job.old_master = old_master;
-    return rr_with_master_key(&source, offer_to_move, &job);
+    return rr_with_master_key(&source, offer, job);
 }
 
 static regrsa_status rewrap(struct rewrapping *job, const char *new_vault)
@@ -55,15 +58,18 @@ static regrsa_status rewrap(struct rewrapping *job, const char *new_vault)
     if (status == REGRSA_ERR_NOT_FOUND)
         rr_set_hint("create it first, with \"regrsa init --vault FILE\"");
     RR_TRY(status);
-    if (memcmp(job->old_vault.vault_id, job->new_vault.vault_id, RR_VAULT_ID_BYTES) == 0)
+    if (rr_vault_file_has_key(job->old_vault, job->new_vault->vault_id))
         return rr_fail_hint(REGRSA_ERR_ARGUMENT,
                             "create a vault with a new master key: regrsa init --vault FILE",
                             "\"%s\" is the vault in use, or a copy of it", new_vault);
+    job->old_masters = calloc(1 + job->old_vault->retired_count, sizeof(*job->old_masters));
+    if (!job->old_masters)
+        return rr_fail_memory();
     status = offer_to_check(job);
     if (status != REGRSA_ERR_LOCKED)
         return status;
-    return rr_with_master_key(
-        &(struct rr_master_source){.config = job->config, .vault = &job->old_vault}, open_new_vault,
+    return rr_with_keyring(
+        &(struct rr_master_source){.config = job->config, .vault = job->old_vault}, open_new_vault,
         job);
 }
 
@@ -76,6 +82,9 @@ regrsa_status regrsa_rewrap_with(const regrsa_config *config, const char *new_va
     RR_TRY(regrsa_config_new(&job.new_config));
 
     const regrsa_status status = rewrap(&job, new_vault);
+    free(job.old_masters);
+    free(job.old_vault);
+    free(job.new_vault);
     regrsa_config_free(job.new_config);
     return status;
 }

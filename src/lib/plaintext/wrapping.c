@@ -22,6 +22,13 @@ regrsa_status rr_derive(uint8_t block[RR_BLOCK_BYTES], const uint8_t *master_key
     return ok ? REGRSA_OK : rr_fail_libcrypto("run AES");
 }
 
+regrsa_status rr_derive_check_value(uint8_t check_value[RR_BLOCK_BYTES], const uint8_t *master_key)
+{
+    static const uint8_t no_parameter[RR_PARAMETER_BYTES];
+
+    return rr_derive(check_value, master_key, no_parameter, RR_PURPOSE_CHECK_VALUE);
+}
+
 /* Runs GCM up to its tag; NULL on failure. */
 static EVP_CIPHER_CTX *run_gcm(uint8_t *out, const uint8_t *in, size_t size, struct rr_bytes header,
                                const uint8_t *key, bool encrypt)

@@ -13,6 +13,8 @@ enum { RR_AES_KEY_BYTES = 32 };
 regrsa_status rr_derive(uint8_t block[RR_BLOCK_BYTES], const uint8_t *master_key,
                         const uint8_t parameter[RR_PARAMETER_BYTES], enum rr_purpose purpose);
 
+regrsa_status rr_derive_check_value(uint8_t check_value[RR_BLOCK_BYTES], const uint8_t *master_key);
+
 /*
  * AES-256-GCM with an all-zero IV, so `key` must seal only once. A sealed record is `header_size`
  * bytes of associated data, the ciphertext of `size` bytes, and the tag.

@@ -25,6 +25,8 @@ static const regrsa_setting_info settings[] = {
      "forbid, or allow in a program that has a secret"},
     {REGRSA_SETTING_INIT_ON_FREE, false, "init-on-free", "REGRSA_INIT_ON_FREE", "required", "MODE",
      "required, or optional, which may leak a passphrase"},
+    {REGRSA_SETTING_TCTI, false, "tcti", "REGRSA_TCTI", "device:/dev/tpmrm0", "TCTI",
+     "the TPM; by default device:/dev/tpmrm0"},
 };
 
 static_assert(sizeof(settings) / sizeof(*settings) == RR_SETTINGS_END - 1, "a row for each");
@@ -124,6 +126,8 @@ regrsa_status rr_setting_check(regrsa_setting setting, const char *value)
         return check_either(setting, value, "forbid", "allow");
     case REGRSA_SETTING_INIT_ON_FREE:
         return check_either(setting, value, "required", "optional");
+    case REGRSA_SETTING_TCTI:
+        return *value ? REGRSA_OK : rr_fail(REGRSA_ERR_ARGUMENT, "tcti cannot be empty");
     default:
         return *value ? REGRSA_OK : rr_fail(REGRSA_ERR_ARGUMENT, "a file's path cannot be empty");
     }

@@ -7,7 +7,7 @@
 
 #include <regrsa.h>
 
-enum { RR_SETTINGS_END = REGRSA_SETTING_INIT_ON_FREE + 1 };
+enum { RR_SETTINGS_END = REGRSA_SETTING_TCTI + 1 };
 
 /* NULL for an unknown setting. */
 const regrsa_setting_info *rr_setting_info(regrsa_setting setting);

@@ -10,6 +10,7 @@
 #include "lib/settings/config.h"
 #include "lib/settings/core_dumps.h"
 #include "lib/settings/table.h"
+#include "unlock.h"
 
 #include <stdlib.h>
 
@@ -124,6 +125,50 @@ regrsa_status regrsa_agent_receive_vault(regrsa_vault **vault, const regrsa_conf
                ? open_vault(vault, config,
                             &(struct rr_master_source){.kind = RR_FROM_CHANNEL, .channel = channel})
                : rr_fail_null();
+}
+
+static bool holds_configured_vault(const regrsa_vault *vault, const regrsa_config *config)
+{
+    uint8_t id[RR_VAULT_ID_BYTES];
+    regrsa_info info = {0};
+
+    if (vault->backend->describe(vault->state, &info) != REGRSA_OK || info.lock_reason)
+        return false;
+
+    const regrsa_status status = regrsa_vault_read_id(config, id);
+    if (status == REGRSA_OK)
+        return memcmp(id, info.vault_id, sizeof(id)) == 0;
+    /* A machine that is unlocked from afar has no vault, but a path that the caller gave is a slip.
+     */
+    return (status == REGRSA_ERR_NOT_FOUND || status == REGRSA_ERR_PERMISSION) &&
+           regrsa_config_source(config, REGRSA_SETTING_VAULT) != REGRSA_SOURCE_CALLER;
+}
+
+regrsa_status rr_open_sealing_backend(regrsa_vault **vault, const regrsa_config *config)
+{
+    const struct rr_passphrase_source passphrase =
+        rr_config_passphrase_source(config, REGRSA_PASSPHRASE_VAULT);
+    regrsa_backend backend;
+
+    *vault = NULL;
+    RR_TRY(rr_crypto_start());
+    if (passphrase.bytes || passphrase.file ||
+        regrsa_config_backend(config, &backend) != REGRSA_OK || backend == REGRSA_BACKEND_PROCESS)
+        return REGRSA_OK;
+
+    regrsa_vault *opened = calloc(1, sizeof(*opened));
+    if (!opened)
+        return rr_fail_memory();
+    if (rr_open_holder(&opened->backend, &opened->state, config) != REGRSA_OK) {
+        free(opened);
+        return REGRSA_OK;
+    }
+    atomic_init(&opened->users, 1);
+    if (holds_configured_vault(opened, config))
+        *vault = opened;
+    else
+        regrsa_vault_close(opened);
+    return REGRSA_OK;
 }
 
 regrsa_vault *rr_vault_share(const regrsa_vault *vault)

@@ -18,6 +18,13 @@ struct regrsa_vault {
 /* Another reference, which regrsa_vault_close() gives up. */
 regrsa_vault *rr_vault_share(const regrsa_vault *vault);
 
+/*
+ * The module or the agent, if new keys are to be made through it: no passphrase was given, and it
+ * is unlocked with the vault of these settings, or there is no vault file. Otherwise *vault is
+ * NULL.
+ */
+regrsa_status rr_open_sealing_backend(regrsa_vault **vault, const regrsa_config *config);
+
 /* Removes an entry from the cache, and frees it. */
 void rr_vault_cache_remove(struct rr_cached_vault *entry);
 

@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <sys/queue.h>
+#include <sys/stat.h>
 
 /* The cache holds no reference: an entry goes with its vault's last user. */
 struct rr_cached_vault {
@@ -18,6 +19,7 @@ struct rr_cached_vault {
     regrsa_vault *vault; /* NULL while this thread of this process is opening it: */
     pthread_t opener;
     uint64_t process;
+    uint8_t vault_id[RR_VAULT_ID_BYTES]; /* the file's, for the process backend; else zeros */
 };
 
 static LIST_HEAD(, rr_cached_vault) cache = LIST_HEAD_INITIALIZER(cache);
@@ -29,6 +31,16 @@ static void free_entry(struct rr_cached_vault *entry)
     free(entry);
 }
 
+/* Leaves `id` alone if the vault is no regular file: a pipe can be read only once. */
+static void peek_at_vault_id(uint8_t id[RR_VAULT_ID_BYTES], const regrsa_config *config)
+{
+    struct stat file;
+
+    if (stat(regrsa_config_get(config, REGRSA_SETTING_VAULT), &file) == 0 &&
+        S_ISREG(file.st_mode) && regrsa_vault_read_id(config, id) != REGRSA_OK)
+        memset(id, 0, RR_VAULT_ID_BYTES);
+}
+
 static struct rr_cached_vault *new_entry(const regrsa_config *config, regrsa_backend backend)
 {
     struct rr_cached_vault *entry = calloc(1, sizeof(*entry));
@@ -38,6 +50,8 @@ static struct rr_cached_vault *new_entry(const regrsa_config *config, regrsa_bac
     entry->backend = backend;
     entry->opener = pthread_self();
     entry->process = rr_process_identity();
+    if (backend == REGRSA_BACKEND_PROCESS)
+        peek_at_vault_id(entry->vault_id, config);
     for (int setting = 0; setting < RR_SETTINGS_END; setting++) {
         const bool matters = setting != REGRSA_SETTING_KEYS && setting != REGRSA_SETTING_BACKEND;
         const char *value = matters ? regrsa_config_get(config, setting) : NULL;
@@ -58,6 +72,16 @@ static bool same_settings(const struct rr_cached_vault *one, const struct rr_cac
             return false;
     }
     return one->backend == other->backend;
+}
+
+/* After a rotation, a program that reloads must open the file again. One that is gone still serves.
+ */
+static bool is_outdated(const struct rr_cached_vault *entry, const struct rr_cached_vault *wanted)
+{
+    static const uint8_t none[RR_VAULT_ID_BYTES];
+
+    return memcmp(wanted->vault_id, none, sizeof(none)) != 0 &&
+           memcmp(wanted->vault_id, entry->vault_id, sizeof(none)) != 0;
 }
 
 /* Fails for a vault that its last user is closing, or that only opening again can unlock. */
@@ -82,7 +106,7 @@ static regrsa_vault *join_open_vault(const struct rr_cached_vault *wanted)
 
         for (struct rr_cached_vault *entry = LIST_FIRST(&cache); entry;
              entry = LIST_NEXT(entry, link)) {
-            if (!same_settings(entry, wanted))
+            if (!same_settings(entry, wanted) || is_outdated(entry, wanted))
                 continue;
             if (entry->vault && join(entry->vault))
                 return entry->vault;

@@ -1,40 +1,18 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* Creates a vault file, and changes its passphrase. */
+#include "vault_write.h"
+
+#include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/base/file.h"
-#include "lib/base/host_state.h"
 #include "lib/pem/armour.h"
-#include "lib/plaintext/slots/vault_change.h"
-#include "lib/settings/conf_file.h"
+#include "vault_id.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { KDF_PASSES = 3, KDF_LANES = 4 }; /* RFC 9106's second recommendation */
-
-struct text {
-    uint8_t bytes[512];
-    size_t size;
-};
-
-static regrsa_status encode(struct text *text, struct rr_vault_file *file)
-{
-    RR_TRY(rr_vault_file_checksum(file->checksum, file));
-    return rr_armour(text->bytes, sizeof(text->bytes), &text->size, file, sizeof(*file),
-                     REGRSA_VAULT_LABEL);
-}
-
-static regrsa_status check_kdf_request(uint32_t kdf_mib)
-{
-    if (kdf_mib <= REGRSA_MAX_KDF_MIB)
-        return REGRSA_OK;
-    return rr_fail(REGRSA_ERR_LIMIT, "the KDF's memory must be 1 to %d MiB, not %u",
-                   REGRSA_MAX_KDF_MIB, kdf_mib);
-}
 
 /* Every user of regrsa must be able to look for regrsa.conf, whatever root's umask. */
 static bool make_directory(const char *path)
@@ -43,9 +21,9 @@ static bool make_directory(const char *path)
            (strcmp(path, REGRSA_DEFAULT_KEYS) != 0 || chmod(path, 0755) == 0);
 }
 
-/* Finds out what it can before anyone is asked to choose a passphrase. */
-static regrsa_status prepare_new_path(const char *path)
+regrsa_status rr_vault_prepare_new_path(const regrsa_config *config)
 {
+    const char *path = regrsa_config_get(config, REGRSA_SETTING_VAULT);
     struct stat existing;
 
     if (lstat(path, &existing) == 0)
@@ -68,39 +46,17 @@ static regrsa_status prepare_new_path(const char *path)
     return status;
 }
 
-regrsa_status regrsa_vault_create(const regrsa_config *config, uint32_t kdf_mib)
-{
-    RR_KEEP_HOST_STATE;
-    const char *path = regrsa_config_get(config, REGRSA_SETTING_VAULT);
-    struct rr_vault_file file = {
-        .version = RR_VAULT_VERSION,
-        .kdf = RR_KDF_ARGON2ID,
-        .kdf_kib = (kdf_mib ? kdf_mib : REGRSA_DEFAULT_KDF_MIB) * RR_KIB_PER_MIB,
-        .kdf_passes = KDF_PASSES,
-        .kdf_lanes = KDF_LANES,
-    };
-    struct text text;
-
-    memcpy(file.magic, RR_VAULT_MAGIC, sizeof(file.magic));
-    RR_TRY(rr_conf_file_check());
-    RR_TRY(check_kdf_request(kdf_mib));
-    RR_TRY(prepare_new_path(path));
-    RR_TRY(rr_master_key_create(&file, config));
-    RR_TRY(encode(&text, &file));
-    return regrsa_write_file(path, text.bytes, text.size, 0);
-}
-
 /* A prompt can stay open for long, and what was put there meanwhile must not be lost. */
 static regrsa_status check_unchanged(const struct rr_vault_file *old, const regrsa_config *config)
 {
-    struct rr_vault_file current;
+    RR_AUTO_VAULT_FILE current = NULL;
 
     RR_TRY(rr_vault_file_read(&current, config));
-    if (memcmp(current.vault_id, old->vault_id, RR_VAULT_ID_BYTES) != 0)
+    if (!regrsa_vault_ids_are_related(current->vault_id, old->vault_id))
         return rr_fail(REGRSA_ERR_BUSY, "another vault has taken this one's place");
-    if (memcmp(&current, old, sizeof(current)) != 0)
-        return rr_fail_hint(REGRSA_ERR_BUSY, "start again, with the passphrase that it has now",
-                            "another process changed the vault's passphrase meanwhile");
+    if (current->size != old->size || memcmp(current->content, old->content, old->size) != 0)
+        return rr_fail_hint(REGRSA_ERR_BUSY, "start again, with a passphrase that it has now",
+                            "another process changed the vault meanwhile");
     return REGRSA_OK;
 }
 
@@ -108,7 +64,7 @@ static regrsa_status check_unchanged(const struct rr_vault_file *old, const regr
  * Two writers that read the same content lock the same file, unless one has already replaced it;
  * then the other's check fails. Any reader could hold the lock for ever, so nobody waits for it.
  */
-static regrsa_status replace_if_unchanged(const struct text *text, const struct rr_vault_file *old,
+static regrsa_status replace_if_unchanged(struct rr_bytes text, const struct rr_vault_file *old,
                                           const regrsa_config *config)
 {
     const char *path = regrsa_config_get(config, REGRSA_SETTING_VAULT);
@@ -125,7 +81,7 @@ static regrsa_status replace_if_unchanged(const struct text *text, const struct 
     else
         status = rr_fail_errno("cannot lock the vault \"%s\"", path);
     if (status == REGRSA_OK)
-        status = rr_rewrite_file(path, text->bytes, text->size);
+        status = rr_rewrite_file(path, text.data, text.size);
     if (lock >= 0) {
         flock(lock, LOCK_UN); /* a child that was forked meanwhile shares it */
         close(lock);
@@ -133,17 +89,38 @@ static regrsa_status replace_if_unchanged(const struct text *text, const struct 
     return status;
 }
 
-regrsa_status regrsa_vault_change_passphrase(const regrsa_config *config, uint32_t kdf_mib)
+regrsa_status rr_vault_file_write(const struct rr_vault_file *file, const struct rr_vault_file *old,
+                                  const regrsa_config *config)
 {
-    RR_KEEP_HOST_STATE;
-    struct rr_vault_file old;
-    struct text text;
+    const size_t capacity = 2 * sizeof(file->content);
+    uint8_t *text = malloc(capacity);
+    size_t size = 0;
 
-    RR_TRY(check_kdf_request(kdf_mib));
-    RR_TRY(rr_vault_file_read(&old, config));
+    if (!text)
+        return rr_fail_memory();
 
-    struct rr_vault_file file = old;
-    RR_TRY(rr_master_key_rewrap(&file, config, kdf_mib ? kdf_mib * RR_KIB_PER_MIB : old.kdf_kib));
-    RR_TRY(encode(&text, &file));
-    return replace_if_unchanged(&text, &old, config);
+    regrsa_status status =
+        rr_armour(text, capacity, &size, file->content, file->size, REGRSA_VAULT_LABEL);
+    if (status == REGRSA_OK && old)
+        status = replace_if_unchanged((struct rr_bytes){text, size}, old, config);
+    else if (status == REGRSA_OK)
+        status = regrsa_write_file(regrsa_config_get(config, REGRSA_SETTING_VAULT), text, size, 0);
+    free(text);
+    return status;
+}
+
+regrsa_status rr_vault_file_sync(const regrsa_config *config)
+{
+    const char *path = regrsa_config_get(config, REGRSA_SETTING_VAULT);
+    char *target = realpath(path, NULL);
+    const int directory = target ? open(dirname(target), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    regrsa_status status = REGRSA_OK;
+
+    /* EINVAL is from a file system that has nothing to sync for a directory. */
+    if (directory < 0 || (fsync(directory) != 0 && errno != EINVAL))
+        status = rr_fail_errno("cannot make sure that the vault \"%s\" is on the disk", path);
+    if (directory >= 0)
+        close(directory);
+    free(target);
+    return status;
 }

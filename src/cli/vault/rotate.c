@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "rotate.h"
+
+#include "cli/io/report.h"
+#include "cli/move/lock.h"
+#include "cli/move/move.h"
+#include "holder.h"
+#include "lib/private/rotation.h"
+#include "slot_list.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct job {
+    const struct rr_call *call;
+    regrsa_rotation rotation;
+    struct rr_account account;
+};
+
+static void announce(void *user, const regrsa_slot_list *list)
+{
+    (void)user;
+    for (const regrsa_slot *slot = list->slots; slot < list->slots + list->count; slot++)
+        rr_note("the new master key will be encrypted to the slot \"%s\" (%s)", slot->name,
+                rr_slot_kind_name(slot->kind));
+}
+
+static regrsa_status move(void *user, const regrsa_key_mover *mover)
+{
+    struct job *job = user;
+    const size_t *counts = job->account.counts;
+
+    if (!rr_move_keys(job->call, mover, &job->account))
+        return REGRSA_ERR_CANCELLED;
+    /* If no key could be moved, as on a full disk, they all go on working as they are. */
+    if (counts[RR_NOT_MOVED] > 0 && counts[RR_MOVED] + counts[RR_ALREADY_MOVED] == 0)
+        job->rotation.switches_backend = false;
+    return REGRSA_OK;
+}
+
+static void report_backend(const struct job *job)
+{
+    switch (job->rotation.backend) {
+    case REGRSA_BACKEND_SWITCHED:
+        rr_note_holder(job->call->config, "gave the new master key to");
+        break;
+    case REGRSA_BACKEND_ON_RETIRED_KEY:
+        rr_note_holder(job->call->config, "a retired master key is still in");
+        break;
+    case REGRSA_BACKEND_LEFT_LOCKED:
+        rr_note_holder(job->call->config, "warning: run \"regrsa unlock\" now, since this locked");
+        break;
+    default:
+        break;
+    }
+}
+
+static bool report(const struct job *job, bool finished)
+{
+    const size_t *counts = job->account.counts;
+    const size_t left = counts[RR_NOT_MOVED],
+                 all = left + counts[RR_MOVED] + counts[RR_ALREADY_MOVED];
+    const char *vault = regrsa_config_get(job->call->config, REGRSA_SETTING_VAULT);
+
+    if (job->rotation.makes_master_key && !job->rotation.wrote_vault)
+        return false;
+    if (job->rotation.wrote_vault)
+        rr_note("\"%s\" has a new master key, and keeps the old one for keys that were missed",
+                vault);
+    report_backend(job);
+    if (counts[RR_MOVED] > 0)
+        rr_note("reload the programs that use these keys");
+    if (job->rotation.wrote_vault)
+        rr_note("make a new backup now: an older copy of the vault opens no key that was moved");
+    if (!finished) {
+        if (job->rotation.wrote_vault)
+            rr_hint("no key is lost; \"regrsa rewrap\" finishes the rotation");
+        return false;
+    }
+    if (left > 0)
+        return rr_refuse("no key is lost; deal with each of them, and run \"regrsa rewrap\"",
+                         "%zu of %zu files %s not moved", left, all, left == 1 ? "was" : "were");
+    if (all == 0)
+        rr_note("warning: no sealed key was found; move yours with \"regrsa rewrap PATH...\"");
+    return true;
+}
+
+static bool rotate(const struct rr_call *call, bool makes_master_key, bool switches_backend)
+{
+    struct job job = {
+        .call = call,
+        .rotation = {.makes_master_key = makes_master_key,
+                     .switches_backend = switches_backend,
+                     .announce = announce,
+                     .move = move,
+                     .user = &job},
+    };
+    const bool finished = rr_lock_for_moving(call) &&
+                          rr_check(regrsa_rotate(call->config, &job.rotation),
+                                   makes_master_key ? "cannot rotate" : "cannot move keys");
+    const bool printed = rr_account_print(&job.account, call);
+    const bool done = report(&job, finished) && printed;
+
+    rr_account_free(&job.account);
+    return done;
+}
+
+static bool check_paths(const char *const *paths)
+{
+    for (; *paths; paths++) {
+        if (access(*paths, F_OK) != 0)
+            return rr_refuse_errno("cannot move keys: cannot find \"%s\"", *paths);
+    }
+    return true;
+}
+
+enum rr_exit rr_finish_rotation(const struct rr_call *call)
+{
+    /* Moving a few named files must not cut off the keys that are still to be moved. */
+    return rr_exit_status(check_paths(call->operands) && rotate(call, false, !call->operand));
+}
+
+static enum rr_exit run(const struct rr_call *call)
+{
+    const char *keys = regrsa_config_get(call->config, REGRSA_SETTING_KEYS);
+    struct rr_call wider = *call;
+
+    wider.operands = calloc(call->operand_count + 2, sizeof *wider.operands);
+    if (!wider.operands)
+        return rr_exit_status(rr_refuse_errno("cannot rotate"));
+    memcpy(wider.operands, call->operands, call->operand_count * sizeof *wider.operands);
+    if (!call->operand || access(keys, F_OK) == 0 || errno != ENOENT)
+        wider.operands[wider.operand_count++] = keys;
+    wider.operand = wider.operands[0];
+
+    const bool done = check_paths(wider.operands) && rotate(&wider, true, true);
+    free((void *)wider.operands);
+    return rr_exit_status(done);
+}
+
+const struct rr_command rr_command_rotate = {
+    .name = "rotate",
+    .summary = "make a new master key, and move the sealed keys to it",
+    .usage = "[OPTION]... [PATH]...",
+    .description =
+        "Give the vault a new master key, and move to it the sealed keys in the key\n"
+        "directory and in each PATH. Every slot keeps working. If this machine's module\n"
+        "or agent is unlocked with the vault, it is switched to the new key. Afterwards,\n"
+        "reload the programs that use the keys, and make a new backup.\n\n"
+        "The vault keeps its old master keys, so no key is lost, even if the command is\n"
+        "killed or misses one. \"regrsa rewrap\" moves those that are left.\n",
+    .example = "regrsa rotate /etc/haproxy/site.pem",
+    .operand = "PATH",
+    .operand_is_optional = true,
+    .operand_repeats = true,
+    .operand_is_key = true,
+    .handles_secrets = true,
+    .vault_use = RR_VAULT_OPENED,
+    .options = (const struct rr_option[]){RR_OPTION_JSON, {0}},
+    .run = run,
+};
