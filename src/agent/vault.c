@@ -5,12 +5,18 @@
 #include "lib/private/machine.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A stream of operations must not hold off a lock. */
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+/* Each running operation has 32 KiB of working state, and a lock must wait for it. */
+enum { RUNNING_PER_CPU = 16 };
+static sem_t places;
 
 static const regrsa_config *settings;
 static bool is_on_device;
@@ -69,6 +75,7 @@ regrsa_status rr_agent_vault_start(regrsa_config *config)
     regrsa_status status = regrsa_config_backend(config, &unused); /* judges the settings */
 
     settings = config;
+    sem_init(&places, 0, RUNNING_PER_CPU * (unsigned int)sysconf(_SC_NPROCESSORS_ONLN));
     if (status != REGRSA_OK)
         return status;
 
@@ -189,6 +196,8 @@ struct rr_key_outcome rr_agent_vault_use(struct rr_reply *reply,
 {
     struct rr_key_outcome outcome;
 
+    while (sem_wait(&places) != 0)
+        continue;
     pthread_rwlock_rdlock(&rwlock);
     (void)regrsa_take_thread_faults(); /* those of an earlier request that carried no key */
     outcome.is_authentic =
@@ -196,5 +205,6 @@ struct rr_key_outcome rr_agent_vault_use(struct rr_reply *reply,
     outcome.new_faults = regrsa_take_thread_faults();
     outcome.locked_by_faults = outcome.new_faults && claim_lock_by_faults();
     pthread_rwlock_unlock(&rwlock);
+    sem_post(&places);
     return outcome;
 }
