@@ -13,7 +13,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-from servers import TIMEOUT_SECONDS, children, free_port, is_listening, wait_until
+from servers import PATIENCE_SECONDS, children, free_port, is_listening, wait_until
 from support import run
 
 PASSED_ON = "OPENSSL_CONF LD_LIBRARY_PATH"
@@ -52,7 +52,7 @@ class Service:
             yield self
         finally:
             self.stop()
-            self.process.wait(TIMEOUT_SECONDS)
+            self.process.wait(PATIENCE_SECONDS)
 
     def is_up(self):
         return is_listening(self.port)
@@ -101,7 +101,7 @@ class Dovecot(Service):
 
     @contextlib.contextmanager
     def session(self):
-        with imaplib.IMAP4("127.0.0.1", self.port, timeout=TIMEOUT_SECONDS) as client:
+        with imaplib.IMAP4("127.0.0.1", self.port, timeout=PATIENCE_SECONDS) as client:
             client.starttls(self.tls)
             assert client.noop()[0] == "OK"
             yield
@@ -147,7 +147,7 @@ class Postfix(Service):
 
     @contextlib.contextmanager
     def session(self):
-        with smtplib.SMTP("127.0.0.1", self.port, "localhost", TIMEOUT_SECONDS) as client:
+        with smtplib.SMTP("127.0.0.1", self.port, "localhost", PATIENCE_SECONDS) as client:
             client.starttls(context=self.tls)
             assert client.ehlo()[0] == 250
             yield
@@ -189,7 +189,7 @@ class PostgreSQL(Service):
     @contextlib.contextmanager
     def session(self):
         ssl_request, version_3, login = 80877103, 3 << 16, b"user\0postgres\0\0"
-        with socket.create_connection(("127.0.0.1", self.port), TIMEOUT_SECONDS) as plain:
+        with socket.create_connection(("127.0.0.1", self.port), PATIENCE_SECONDS) as plain:
             plain.sendall(struct.pack("!II", 8, ssl_request))
             assert plain.recv(1) == b"S"
             with self.tls.wrap_socket(plain) as client:
@@ -232,7 +232,7 @@ class ChrootedNginx(Service):
 
     @contextlib.contextmanager
     def session(self):
-        plain = socket.create_connection(("127.0.0.1", self.port), TIMEOUT_SECONDS)
+        plain = socket.create_connection(("127.0.0.1", self.port), PATIENCE_SECONDS)
         with self.tls.wrap_socket(plain) as client:
             client.sendall(b"GET / HTTP/1.0\r\n\r\n")
             assert b" 200 " in client.recv(99)
