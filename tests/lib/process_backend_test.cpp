@@ -104,6 +104,15 @@ private:
     void *state = nullptr;
 };
 
+// These tests' backends have a vault id of zeros, and their engines check no tag.
+Bytes key_of_the_zero_vault(const TestVault &vault)
+{
+    Bytes sealed = dearmour(vault.seal(seeded_key(1024)));
+
+    memset(&sealed[offsetof(rr_key, vault_id)], 0, RR_VAULT_ID_BYTES);
+    return sealed;
+}
+
 TEST(ProcessBackend, CountsAFaultThatTheSecondAttemptHides)
 {
     const auto fail_once = [](const rr_key *, rr_work *work, uint32_t) {
@@ -113,7 +122,7 @@ TEST(ProcessBackend, CountsAFaultThatTheSecondAttemptHides)
     };
     const rr_engine engine{"flaky", fail_once, nullptr, 0, RR_KEY_RSA, nullptr, nullptr};
     const TestVault vault;
-    const Bytes sealed = dearmour(vault.seal(seeded_key(1024)));
+    const Bytes sealed = key_of_the_zero_vault(vault);
     const Bytes master_key = vault.master_key();
     const rr_master master{master_key.data(), {}, {}};
     uint8_t block[RR_MAX_MODULUS_BYTES] = {};
@@ -137,7 +146,7 @@ TEST(ProcessBackend, EightFaultsTakeTheMasterKeyFromThisProcessAlone)
         return is_faulty ? RR_FAULT : look_about(key, work, step);
     };
     rr_engine engine{};
-    const Bytes sealed = dearmour(TestVault().seal(seeded_key(1024)));
+    const Bytes sealed = key_of_the_zero_vault(TestVault());
     const Bytes master_key = Random(1).bytes(RR_MASTER_KEY_BYTES);
     const rr_master master{master_key.data(), {}, {}};
     uint8_t block[RR_MAX_MODULUS_BYTES] = {};
