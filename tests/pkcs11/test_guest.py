@@ -31,7 +31,9 @@ class KernelBackend(TokenCase):
         cls.conf = cls.tokens.settings("kernel.conf", "backend = kernel")["REGRSA_CONF"]
         cls.wrong = Path("wrong").resolve()
         cls.wrong.write_text("a guess\n")
-        cls.unlock = f"run={REGRSA} unlock --passphrase-file {cls.tokens.passphrase_file} >&- 2>&-"
+        # --force: the guest's kernel does not wipe freed memory.
+        unlock = f"{REGRSA} unlock --force --passphrase-file {cls.tokens.passphrase_file}"
+        cls.unlock = f"run={unlock} >&- 2>&-"
 
     def setUp(self):
         self.guest.run(f"insmod {shlex.quote(str(self.driver))}")
@@ -44,7 +46,7 @@ class KernelBackend(TokenCase):
     def test_a_locked_device_shows_its_keys_and_signs_with_old_handles_once_unlocked(self):
         before = self.results("flags", "list", "find=web", "sign", self.unlock, "sign", "print")
         self.assertTrue(before[0][1] & CKF_LOGIN_REQUIRED)
-        self.assertEqual(dict(before)["objects"], 3)
+        self.assertEqual((dict(before)["objects"], dict(before)["run"]), (3, 0))
         self.assertEqual([rv for step, rv in before if step == "sign"], [NOT_LOGGED_IN, 0])
         self.assertEqual(dict(before)["signature"], int.from_bytes(self.openssl_signature(), "big"))
         self.assertFalse(self.results("flags")[0][1] & CKF_LOGIN_REQUIRED)
