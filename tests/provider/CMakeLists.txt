@@ -62,7 +62,7 @@ function(test_with_openssl version labels)
                    -DREGRSA_WERROR=${REGRSA_WERROR}
                    -DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}
                    -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
-  set_tests_properties(provider.openssl-${version} PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77)
+  set_tests_properties(provider.openssl-${version} PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 77 COST 2)
 endfunction()
 test_with_openssl(4.0 provider)
 test_with_openssl(3.5 "provider;full")

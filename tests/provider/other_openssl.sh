@@ -24,13 +24,13 @@ fi
 cmake -S "$source" -B "$build" --log-level=WARNING "$@" -DREGRSA_BUILD_TESTS=ON \
     -DCMAKE_BUILD_TYPE=None -DOPENSSL_ROOT_DIR="$prefix" \
     -DREGRSA_OPENSSL_COMMAND="$prefix/bin/openssl"
-targets=(provider_test_programs)
-tests='provider\.(api|commands|host)'
+targets=(regrsa_cli regrsa_provider provider_host provider_exit_with_live_keys provider_sanitized)
+tests='provider\.(commands|host)'
 if [[ ${REGRSA_TEST_FULL:-} == 1 ]]; then
     # What libcrypto leaves on the heap differs from one version to the next.
-    targets+=(library_call rr_scan)
-    tests+='|provider\.setup|lib\.leftovers'
+    targets+=(provider_test_programs library_call rr_scan)
+    tests+='|provider\.(api|setup)|lib\.leftovers'
 fi
 cmake --build "$build" --target "${targets[@]}"
-ldd "$build/tests/provider/provider_api_test" | grep -F "$prefix/lib/libcrypto"
+ldd "$build/tests/provider/provider_host" | grep -F "$prefix/lib/libcrypto"
 ctest --test-dir "$build" --output-on-failure --no-tests=error -R "^($tests)$"

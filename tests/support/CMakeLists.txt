@@ -29,6 +29,11 @@ function(regrsa_add_python_test name script)
       "PYTHONPATH=${tests}/support:${REGRSA_PYTHON_TOOLS}" PYTHONDONTWRITEBYTECODE=1)
   add_test(NAME ${part}.${name}
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} -v)
+  # CTest starts the costliest first, so that no long test is left to run alone at the end.
+  set(cost 1)
+  if("${part}.${name}" MATCHES guest)
+    set(cost 3)
+  endif()
   set_tests_properties(${part}.${name} PROPERTIES
-    LABELS ${part} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+    COST ${cost} LABELS ${part} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
