@@ -58,7 +58,8 @@ def main() -> None:
         results = json.loads(path.read_text())
         openssl = " ".join(results["openssl"].split()[:2])
         cpu = path.name.split("-openssl-")[0].replace("-", " ").title()
-        draw_panel(axes, f"{cpu}, {openssl}", results)
+        note = f"\n({results['note']})" if "note" in results else ""
+        draw_panel(axes, f"{cpu}, {openssl}{note}", results)
     panels[0].set_ylabel("Signatures per second on one thread,\nas a multiple of OpenSSL's")
     figure.savefig(args.chart, metadata={"Date": None, "Creator": None})
 
