@@ -15,6 +15,7 @@ extern "C" {
 #endif
 
 #define REGRSA_AGENT_MAX_MESSAGE 4096
+#define REGRSA_AGENT_MAX_SIGN_INPUT 3072 /* a longer one is passed in a memfd */
 #define REGRSA_AGENT_REJECTION_KEY_SIZE 32
 #define REGRSA_AGENT_KEY_ID_SIZE 16 /* a sealed key ends in this many bytes that no other has */
 
@@ -31,8 +32,10 @@ typedef enum regrsa_agent_request_type {
     REGRSA_AGENT_PRIVATE = 3, /* takes a sealed key and an input; gives the output */
     REGRSA_AGENT_PRIVATE_WITH_REJECTION_KEY = 4, /* ... followed by the per-message key */
     REGRSA_AGENT_LOCK = 5,
-    REGRSA_AGENT_UNLOCK = 6,    /* if it is granted, the master key follows, then a last reply */
-    REGRSA_AGENT_KEY_COUNTS = 7 /* gives the regrsa_key_counts from `first` on that fit */
+    REGRSA_AGENT_UNLOCK = 6,     /* if it is granted, the master key follows, then a last reply */
+    REGRSA_AGENT_KEY_COUNTS = 7, /* gives the regrsa_key_counts from `first` on that fit */
+    REGRSA_AGENT_SIGN = 16,    /* takes a sealed key on a curve and an input; gives the signature */
+    REGRSA_AGENT_GENERATE = 17 /* takes a regrsa_key_type in `first`; gives a new sealed key */
 } regrsa_agent_request_type;
 
 /* The bytes inside the sealed key's armour follow, then the input. Unused fields are 0. */

@@ -100,6 +100,25 @@ struct regrsa_ioc_private {
     };
 };
 
+/* Values of regrsa_ioc_operation.operation. */
+#define REGRSA_IOC_ECDSA_SIGN 1   /* a digest gives r and s, each as wide as the curve */
+#define REGRSA_IOC_ED25519_SIGN 2 /* a whole message gives its signature */
+#define REGRSA_IOC_EC_GENERATE 3  /* a blank key and no input give a new sealed key */
+
+struct regrsa_ioc_operation {
+    __u32 operation;
+    __u32 handle;      /* a loaded key, or 0 to use `sealed` for this request alone */
+    __u64 sealed;      /* pointer; 0 with a handle */
+    __u64 input;       /* pointer */
+    __u64 output;      /* pointer; may equal `input` */
+    __u32 sealed_size; /* 0 with a handle */
+    __u32 input_size;
+    __u32 output_size; /* exactly what the operation gives */
+    __u32 flags;
+    __u64 faults; /* as in regrsa_ioc_private */
+    __u64 reserved;
+};
+
 struct regrsa_ioc_engine {
     char name[16]; /* an engine's, or "auto" for the fastest; padded with at least one zero */
     __u64 reserved[2];
@@ -130,5 +149,6 @@ struct regrsa_ioc_cpu {
 #define REGRSA_IOC_PRIVATE _IOW(REGRSA_IOC_TYPE, 7, struct regrsa_ioc_private)
 #define REGRSA_IOC_CHOOSE_ENGINE _IOW(REGRSA_IOC_TYPE, 8, struct regrsa_ioc_engine)
 #define REGRSA_IOC_CPU _IOWR(REGRSA_IOC_TYPE, 9, struct regrsa_ioc_cpu)
+#define REGRSA_IOC_OPERATION _IOW(REGRSA_IOC_TYPE, 12, struct regrsa_ioc_operation)
 
 #endif

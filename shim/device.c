@@ -3,6 +3,7 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "device.h"
+#include "core/ec/request.h"
 #include "core/rsa/request.h"
 #include "counters.h"
 #include "debug_registers.h"
@@ -234,6 +235,10 @@ static int get_public_key(struct rr_keyring *keyring, void __user *argument)
 	key = rr_keyring_copy(keyring, reply.handle);
 	if (IS_ERR(key))
 		return PTR_ERR(key);
+	if (key->type != RR_KEY_RSA) {
+		kfree(key);
+		return -EINVAL;
+	}
 
 	size = rr_key_modulus_bytes(key);
 	reply.modulus_bits = rr_rsa(key)->modulus_bits;
@@ -316,7 +321,78 @@ static int private_operation(const struct open_file *file, const void __user *ar
 			       copy_sealed_key(request.sealed, request.sealed_size);
 	if (IS_ERR(key))
 		return PTR_ERR(key);
-	error = run_private(&request, key, READ_ONCE(file->engine));
+	error = key->type == RR_KEY_RSA ? run_private(&request, key, READ_ONCE(file->engine)) :
+					  -EINVAL;
+	kfree(key);
+	return error;
+}
+
+/* Core checks the operation against the key's type, and the lengths against both. */
+static int run_typed(const struct regrsa_ioc_operation *request, enum rr_operation operation,
+		     const struct rr_key *key, const struct rr_engine *engine)
+{
+	u8 output[RR_EC_KEY_MAX_BYTES];
+	struct rr_request typed = { .key = key,
+				    .operation = operation,
+				    .input_size = request->input_size,
+				    .output = output,
+				    .output_size = request->output_size };
+	struct rr_session session;
+	u8 *input;
+	int error;
+
+	if (!rr_curve_of(key) || typed.output_size > sizeof(output) ||
+	    rr_ec_check_request(&typed) != RR_OK)
+		return -EINVAL;
+	if (rr_current_session(&session) != REGRSA_IOC_UNLOCKED)
+		return -ENOKEY;
+	session.engine = engine;
+
+	/* Steps read a message in place, with interrupts off, and it must not change meanwhile. */
+	typed.input = input = kvmalloc(typed.input_size, GFP_KERNEL_ACCOUNT);
+	if (!input)
+		return -ENOMEM;
+	error = copy_from_user(input, u64_to_user_ptr(request->input), typed.input_size) ?
+			-EFAULT :
+			run_and_count_faults(&session, &typed, request->faults);
+	kvfree_sensitive(input, typed.input_size);
+	if (!error && copy_to_user(u64_to_user_ptr(request->output), output, typed.output_size))
+		error = -EFAULT;
+	return check_for_lost_key(error);
+}
+
+static int typed_operation(const struct open_file *file, const void __user *argument)
+{
+	struct regrsa_ioc_operation request;
+	enum rr_operation operation;
+	struct rr_key *key;
+	int error;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	if (!has_valid_flags(request.flags, request.faults) || request.reserved ||
+	    (request.handle && (request.sealed || request.sealed_size)))
+		return -EINVAL;
+	switch (request.operation) {
+	case REGRSA_IOC_ECDSA_SIGN:
+		operation = RR_ECDSA_SIGN;
+		break;
+	case REGRSA_IOC_ED25519_SIGN:
+		operation = RR_ED25519_SIGN;
+		break;
+	case REGRSA_IOC_EC_GENERATE:
+		if (!capable(CAP_SYS_ADMIN))
+			return -EPERM;
+		operation = RR_EC_GENERATE;
+		break;
+	default:
+		return -EINVAL;
+	}
+	key = request.handle ? rr_keyring_copy(file->keyring, request.handle) :
+			       copy_sealed_key(request.sealed, request.sealed_size);
+	if (IS_ERR(key))
+		return PTR_ERR(key);
+	error = run_typed(&request, operation, key, READ_ONCE(file->engine));
 	kfree(key);
 	return error;
 }
@@ -344,6 +420,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return get_public_key(keyring, pointer);
 	case REGRSA_IOC_PRIVATE:
 		return private_operation(state, pointer);
+	case REGRSA_IOC_OPERATION:
+		return typed_operation(state, pointer);
 	case REGRSA_IOC_CHOOSE_ENGINE:
 		return choose_engine(state, pointer);
 	case REGRSA_IOC_CPU:

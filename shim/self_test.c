@@ -2,6 +2,7 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "self_test.h"
+#include "core/ec/key.h"
 #include "core/rsa/request.h"
 #include "counters.h"
 #include "engines.h"
@@ -29,6 +30,55 @@ static int check_answers(const struct rr_session *session, struct rr_key *key)
 	return error == -EBADMSG ? 0 : -EIO;
 }
 
+static bool draw_zeros(u8 *seed, size_t size)
+{
+	memset(seed, 0, size);
+	return true;
+}
+
+/* A new key must pass its tag, which is computed from what was sealed. */
+static int check_generation(const struct rr_session *session, enum rr_key_type_id type)
+{
+	union rr_ec_key blank, made;
+	struct rr_request request = { .key = &blank.header,
+				      .operation = RR_EC_GENERATE,
+				      .output = made.bytes };
+
+	rr_ec_blank_key(&blank, type, session->vault_id);
+	request.output_size = rr_key_bytes(&blank.header);
+	return rr_session_private(session, &request) ?:
+						       rr_session_authenticate(session, &made.header);
+}
+
+static int check_curve(const struct rr_session *session, const u8 *sealed, const u8 *signature)
+{
+	const struct rr_key *key = (const struct rr_key *)sealed;
+	u8 output[RR_EC_MAX_SIGNATURE_BYTES];
+	const struct rr_request request = { .key = key,
+					    .operation = rr_curve_of(key)->signing,
+					    .input = known_input,
+					    .input_size = sizeof(known_input),
+					    .output = output,
+					    .output_size = 2 * rr_curve_of(key)->number_bytes };
+	struct rr_session seeded = *session;
+	int error;
+
+	/* ECDSA's nonce then has a known value. */
+	seeded.runner.draw_nonce = draw_zeros;
+	error = rr_session_private(&seeded, &request);
+	if (!error && memcmp(output, signature, request.output_size))
+		error = -EIO;
+	return error ?: check_generation(session, key->type);
+}
+
+static int check_types(const struct rr_session *session, struct rr_key *rsa_key)
+{
+	return check_answers(session, rsa_key)					  ?:
+		       check_curve(session, known_p256_key, known_p256_signature) ?:
+		       check_curve(session, known_p384_key, known_p384_signature) ?:
+		       check_curve(session, known_ed25519_key, known_ed25519_signature);
+}
+
 static int check_engines(struct rr_key *key)
 {
 	struct rr_session session;
@@ -38,7 +88,7 @@ static int check_engines(struct rr_key *key)
 		int error = 0;
 
 		if (rr_offered_engine(session.engine->name) == session.engine)
-			error = unlocked ? check_answers(&session, key) : -ENOKEY;
+			error = unlocked ? check_types(&session, key) : -ENOKEY;
 		if (error) {
 			pr_err("the %s engine failed its self-test (error %d)\n",
 			       session.engine->name, error);

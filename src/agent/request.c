@@ -17,6 +17,13 @@ static const struct rr_request_type types[] = {
                              .needs_operator = true,
                              .ends_channel = true},
     [REGRSA_AGENT_KEY_COUNTS] = {.handle = rr_handle_key_counts, .takes_first = true},
+    [REGRSA_AGENT_SIGN] = {.handle = rr_handle_sign,
+                           .max_input_size = REGRSA_AGENT_MAX_SIGN_INPUT,
+                           .takes_key = true,
+                           .takes_descriptor = true},
+    [REGRSA_AGENT_GENERATE] = {.handle = rr_handle_generate,
+                               .takes_first = true,
+                               .needs_operator = true},
 };
 
 const char *rr_request_parse(struct rr_agent_request *request, const uint8_t *message, size_t size)

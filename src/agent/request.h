@@ -25,10 +25,12 @@ struct rr_agent_request {
 /* Fills in `reply`, which the caller sends. */
 typedef void rr_handler_fn(struct rr_reply *reply, const struct rr_agent_request *request);
 
+rr_handler_fn rr_handle_generate;
 rr_handler_fn rr_handle_key_counts;
 rr_handler_fn rr_handle_load;
 rr_handler_fn rr_handle_lock;
 rr_handler_fn rr_handle_private;
+rr_handler_fn rr_handle_sign;
 rr_handler_fn rr_handle_status;
 rr_handler_fn rr_handle_unlock;
 

@@ -10,6 +10,7 @@ _regrsa_values() {
     *" --core-dumps") echo forbid allow ;;
     *" --init-on-free") echo required optional ;;
     *" --engine") echo auto mulx fma ifma ;;
+    *" --type") echo rsa p256 p384 ed25519 ;;
     *" --bits") echo 2048 3072 4096 ;;
     *" --format") echo pem der ssh ;;
     *" --salt-length") echo digest max ;;

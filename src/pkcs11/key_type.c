@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "key_type.h"
 
+#include "ec/ec.h"
 #include "rsa/rsa.h"
 
-static const struct rr_token_key_type *const key_types[] = {&rr_rsa_token_key_type, NULL};
+static const struct rr_token_key_type *const key_types[] = {
+    &rr_rsa_token_key_type, &rr_ecdsa_token_key_type, &rr_ed25519_token_key_type, NULL};
 
 /* Java offers PSS only if the token has the digests. */
 static const struct rr_mechanism digests[] = {
@@ -16,8 +18,14 @@ static const struct rr_mechanism digests[] = {
 
 const struct rr_token_key_type *rr_key_type_of(const regrsa_public_key *key)
 {
-    (void)key; /* every sealed key is RSA */
-    return &rr_rsa_token_key_type;
+    switch (regrsa_public_key_type(key)) {
+    case REGRSA_KEY_RSA:
+        return &rr_rsa_token_key_type;
+    case REGRSA_KEY_ED25519:
+        return &rr_ed25519_token_key_type;
+    default:
+        return &rr_ecdsa_token_key_type;
+    }
 }
 
 const struct rr_token_key_type *rr_key_type_find(CK_KEY_TYPE type)

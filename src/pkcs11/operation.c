@@ -178,12 +178,17 @@ CK_RV rr_operation_update(struct rr_operation *operation, struct rr_bytes part)
     if (part.size > operation->max_input_len - operation->input_len)
         return wrong_length(operation);
 
-    uint8_t *grown = OPENSSL_clear_realloc(operation->input, operation->input_len,
-                                           operation->input_len + part.size);
-    if (!grown)
-        return CKR_HOST_MEMORY;
-    memcpy(grown + operation->input_len, part.data, part.size);
-    operation->input = grown;
+    const size_t needed = operation->input_len + part.size;
+    if (needed > operation->input_room) {
+        /* Doubled, since an Ed25519 message may come in thousands of parts. */
+        uint8_t *grown = OPENSSL_clear_realloc(operation->input, operation->input_len, 2 * needed);
+
+        if (!grown)
+            return CKR_HOST_MEMORY;
+        operation->input = grown;
+        operation->input_room = 2 * needed;
+    }
+    memcpy(operation->input + operation->input_len, part.data, part.size);
     operation->input_len += part.size;
     return CKR_OK;
 }

@@ -35,7 +35,7 @@ struct rr_operation {
     uint8_t *label;   /* the scheme's */
     EVP_MD_CTX *hashing;
     uint8_t *input; /* the parts so far, unless the mechanism hashes */
-    size_t input_len;
+    size_t input_len, input_room;
 };
 
 /* Sets *operation only on success. */

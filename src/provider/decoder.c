@@ -142,7 +142,7 @@ static int hand_over(const struct request *request, struct block block)
     refusal = regrsa_public_key_parse(&public_key, block.bytes, block.length);
     if (!RR_CHECK(provider, refusal))
         return 0;
-    const char *type = rr_pkey_type(public_key);
+    const char *type = rr_pkey_type_of(public_key)->name;
     regrsa_public_key_free(public_key);
 
     provider->set_error_mark(provider->core);
@@ -187,11 +187,11 @@ static int load_key(const struct request *request, struct block block)
                   regrsa_public_key_parse(&public_key, block.bytes, block.length)))
         return 0;
 
-    struct rr_pkey *key = rr_pkey_new(request->provider, rr_pkey_type(public_key));
+    struct rr_pkey *key = rr_pkey_new(request->provider, rr_pkey_type_of(public_key));
     const int result =
-        key && rr_pkey_set_public(key, public_key) &&
+        key && key->type->set_public(key, public_key) &&
         (!wants_private || load_private_half(key, block, request->prompt)) &&
-        announce(request, key->type,
+        announce(request, key->type->name,
                  OSSL_PARAM_construct_octet_string(OSSL_OBJECT_PARAM_REFERENCE, key, sizeof(*key)));
     rr_pkey_free(key);
     regrsa_public_key_free(public_key);

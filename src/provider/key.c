@@ -2,8 +2,24 @@
 #include "key.h"
 
 #include <openssl/evp.h>
+#include <regrsa_ec.h>
 
-struct rr_pkey *rr_pkey_new(struct rr_provider *provider, const char *type)
+const struct rr_pkey_type *rr_pkey_type_of(const regrsa_public_key *public_key)
+{
+    switch (regrsa_public_key_type(public_key)) {
+    case REGRSA_KEY_P256:
+    case REGRSA_KEY_P384:
+        return &rr_pkey_ec;
+    case REGRSA_KEY_ED25519:
+        return &rr_pkey_ed25519;
+    default:
+        return regrsa_public_key_usage(public_key, NULL, NULL, NULL) == REGRSA_USAGE_ANY
+                   ? &rr_pkey_rsa
+                   : &rr_pkey_rsa_pss;
+    }
+}
+
+struct rr_pkey *rr_pkey_new(struct rr_provider *provider, const struct rr_pkey_type *type)
 {
     struct rr_pkey *key = OPENSSL_zalloc(sizeof(*key));
 
@@ -36,12 +52,12 @@ void rr_pkey_free(struct rr_pkey *key)
 bool rr_pkey_set_params(struct rr_pkey *key, const OSSL_PARAM params[])
 {
     EVP_PKEY_CTX *maker =
-        EVP_PKEY_CTX_new_from_name(key->provider->libctx, key->type, "provider!=regrsa");
+        EVP_PKEY_CTX_new_from_name(key->provider->libctx, key->type->name, key->type->theirs);
 
     if (!maker)
         return RR_RAISE(key->provider, REGRSA_ERR_SYSTEM,
                         "no other provider offers %s; hint: activate \"default\" in openssl.cnf",
-                        key->type);
+                        key->type->name);
 
     const bool made =
         EVP_PKEY_fromdata_init(maker) > 0 &&
@@ -52,6 +68,8 @@ bool rr_pkey_set_params(struct rr_pkey *key, const OSSL_PARAM params[])
 
 bool rr_pkey_begin_signature(struct rr_pkey *key)
 {
+    if (!key->type->signs_digests)
+        return true;
     key->begun_signature =
         EVP_PKEY_CTX_new_from_pkey(key->provider->libctx, key->public_half, NULL);
     return key->begun_signature && EVP_PKEY_sign_init(key->begun_signature) > 0;

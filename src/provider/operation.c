@@ -5,7 +5,6 @@
 #include <openssl/evp.h>
 #include <openssl/params.h>
 #include <openssl/rsa.h>
-#include <string.h>
 
 void *rr_operation_new(struct rr_provider *provider, size_t size)
 {
@@ -16,15 +15,21 @@ void *rr_operation_new(struct rr_provider *provider, size_t size)
     return operation;
 }
 
-bool rr_operation_begin(struct rr_operation *operation, struct rr_pkey *key,
-                        int (*begin)(EVP_PKEY_CTX *))
+bool rr_operation_set_key(struct rr_operation *operation, struct rr_pkey *key)
 {
     key = rr_pkey_share(key ? key : operation->key);
     rr_operation_end(operation);
     operation->key = key;
-    if (!key || !key->public_half)
-        return RR_RAISE(operation->provider, REGRSA_ERR_ARGUMENT, "no key is set");
+    return (key && key->public_half && !key->is_only_curve) ||
+           RR_RAISE(operation->provider, REGRSA_ERR_ARGUMENT, "no key is set");
+}
 
+bool rr_operation_begin(struct rr_operation *operation, struct rr_pkey *key,
+                        int (*begin)(EVP_PKEY_CTX *))
+{
+    if (!rr_operation_set_key(operation, key))
+        return false;
+    key = operation->key;
     if (begin == EVP_PKEY_sign_init && key->begun_signature) {
         operation->twin = EVP_PKEY_CTX_dup(key->begun_signature);
         return operation->twin != NULL;
@@ -52,7 +57,7 @@ void rr_operation_end(struct rr_operation *operation)
 
 bool rr_operation_require_any_use(const struct rr_operation *operation, const struct rr_pkey *key)
 {
-    return !key || strcmp(key->type, "RSA") == 0 ||
+    return !key || key->type == &rr_pkey_rsa ||
            RR_RAISE(operation->provider, REGRSA_ERR_KEY_USAGE, "an RSA-PSS key only signs");
 }
 

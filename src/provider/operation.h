@@ -21,7 +21,10 @@ struct rr_operation {
 /* Allocates a zeroed context of `size` bytes that begins with a struct rr_operation. */
 void *rr_operation_new(struct rr_provider *provider, size_t size);
 
-/* Starts afresh with `begin`, such as EVP_PKEY_sign_init. A NULL key means the same one again. */
+/* Starts afresh, without a twin. A NULL key means the same one again. */
+bool rr_operation_set_key(struct rr_operation *operation, struct rr_pkey *key);
+
+/* The same, and begins the twin with `begin`, such as EVP_PKEY_sign_init. */
 bool rr_operation_begin(struct rr_operation *operation, struct rr_pkey *key,
                         int (*begin)(EVP_PKEY_CTX *));
 

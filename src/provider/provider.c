@@ -9,18 +9,24 @@
 
 #define RSA_NAMES "RSA:rsaEncryption:1.2.840.113549.1.1.1"
 #define RSA_PSS_NAMES "RSA-PSS:RSASSA-PSS:1.2.840.113549.1.1.10"
+#define EC_NAMES "EC:id-ecPublicKey:1.2.840.10045.2.1"
+#define ED25519_NAMES "ED25519:1.3.101.112"
 #define SEALED_INPUT RR_OURS ",input=der,structure=" RR_SEALED_STRUCTURE
 
 static const OSSL_ALGORITHM decoders[] = {
     {"DER", RR_OURS ",input=pem", rr_armour_decoder_functions, "regrsa sealed key armour"},
     {RSA_NAMES, SEALED_INPUT, rr_key_decoder_functions, "regrsa sealed RSA key"},
     {RSA_PSS_NAMES, SEALED_INPUT, rr_key_decoder_functions, "regrsa sealed RSA-PSS key"},
+    {EC_NAMES, SEALED_INPUT, rr_key_decoder_functions, "regrsa sealed EC key"},
+    {ED25519_NAMES, SEALED_INPUT, rr_key_decoder_functions, "regrsa sealed Ed25519 key"},
     {0},
 };
 
 static const OSSL_ALGORITHM key_managers[] = {
     {RSA_NAMES, RR_OURS, rr_rsa_keymgmt_functions, "regrsa sealed RSA key"},
     {RSA_PSS_NAMES, RR_OURS, rr_rsa_pss_keymgmt_functions, "regrsa sealed RSA-PSS key"},
+    {EC_NAMES, RR_OUR_CURVES, rr_ec_keymgmt_functions, "regrsa sealed EC key"},
+    {ED25519_NAMES, RR_OUR_CURVES, rr_ed25519_keymgmt_functions, "regrsa sealed Ed25519 key"},
     {0},
 };
 
@@ -43,8 +49,8 @@ static const OSSL_ALGORITHM *query_operation(void *context, int operation, int *
     case OSSL_OP_DECODER:
         return decoders;
     case OSSL_OP_KEYMGMT:
-        rr_precedence_keep(&provider->precedence);
-        return key_managers;
+        *no_store = !rr_precedence_keep(&provider->precedence);
+        return *no_store ? NULL : key_managers;
     case OSSL_OP_SIGNATURE:
         return rr_signatures(provider);
     case OSSL_OP_ASYM_CIPHER:

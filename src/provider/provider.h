@@ -11,10 +11,12 @@
 #include <stdbool.h>
 
 /*
- * The name of our signature, cipher and KEM. Only our key managers ask for it, so an ordinary key
+ * The names of our operations, first RSA's. Only our key managers ask for them, so an ordinary key
  * never meets these operations, and a sealed key is never offered to another provider's.
  */
 #define RR_OPERATION_NAME "REGRSA"
+#define RR_ECDSA_NAME "REGRSA-ECDSA"
+#define RR_ED25519_NAME "REGRSA-ED25519"
 
 #define RR_OURS "provider=regrsa"
 
@@ -51,11 +53,15 @@ extern const OSSL_DISPATCH rr_armour_decoder_functions[];
 extern const OSSL_DISPATCH rr_key_decoder_functions[];
 extern const OSSL_DISPATCH rr_rsa_keymgmt_functions[];
 extern const OSSL_DISPATCH rr_rsa_pss_keymgmt_functions[];
-extern const OSSL_DISPATCH rr_signature_functions[];
+extern const OSSL_DISPATCH rr_ec_keymgmt_functions[];
+extern const OSSL_DISPATCH rr_ed25519_keymgmt_functions[];
+extern const OSSL_DISPATCH rr_rsa_signature_functions[];
+extern const OSSL_DISPATCH rr_ecdsa_functions[];
+extern const OSSL_DISPATCH rr_ed25519_functions[];
 extern const OSSL_DISPATCH rr_cipher_functions[];
 extern const OSSL_DISPATCH rr_kem_functions[];
 
-/* Our one signature, and before it those such as "RSA-SHA256" if OpenSSL knows of that kind. */
+/* A signature for each algorithm, and those such as "RSA-SHA256" if OpenSSL knows of that kind. */
 const OSSL_ALGORITHM *rr_signatures(const struct rr_provider *provider);
 
 /* The reason codes are libregrsa's statuses. */

@@ -64,6 +64,7 @@ class Inventory(CommandCase):
             {
                 "name": "web",
                 "path": str(Path("keys/web.key").resolve()),
+                "type": "rsa",
                 "bits": 2048,
                 "fingerprint": self.fingerprint,
                 "vault_id": self.vault_id,
@@ -102,9 +103,9 @@ class Inventory(CommandCase):
         done = self.ask("list")
         heading, *rows = (re.split("  +", line) for line in done.stdout.decode().splitlines())
         self.assertEqual(
-            heading, ["BITS", "FINGERPRINT", "VAULT", "EXPIRES", "CERTIFICATE", "NAME"]
+            heading, ["TYPE", "BITS", "FINGERPRINT", "VAULT", "EXPIRES", "CERTIFICATE", "NAME"]
         )
-        key = ["2048", self.fingerprint[:16], self.vault_id[:8]]
+        key = ["rsa", "2048", self.fingerprint[:16], self.vault_id[:8]]
         self.assertEqual(
             rows,
             [

@@ -113,7 +113,7 @@ class Verify(CommandCase):
 
     def test_json(self):
         command = ["verify", "-k", "key.sealed", "-s", self.sign(), "--json"]
-        facts = {"valid": True, "bits": 2048, "padding": "pkcs1", "hash": "sha256"}
+        facts = {"valid": True, "type": "rsa", "bits": 2048, "padding": "pkcs1", "hash": "sha256"}
         self.assertEqual(json.loads(self.succeed(*command, stdin=MESSAGE).stdout), facts)
         done = self.attempt(*command)
         self.assertEqual((done.returncode, json.loads(done.stdout)), (1, facts | {"valid": False}))
@@ -170,12 +170,12 @@ class Verify(CommandCase):
         self.refuse("exponent is 1", "verify", "-k", "one", "-s", "sig")
 
     def test_files_that_hold_no_rsa_public_key(self):
-        ed25519 = run("openssl", "genpkey", "-algorithm", "ED25519")
+        ed448 = run("openssl", "genpkey", "-algorithm", "ED448")
         for content, cause in (
-            (b"", "no RSA public key"),
-            (b"ssh-rsa AAAAB3NzaC1yc2EA////", "no RSA public key"),
+            (b"", "no public key"),
+            (b"ssh-rsa AAAAB3NzaC1yc2EA////", "no public key"),
             (clear_key(), "private key that is not sealed"),
-            (run("openssl", "pkey", "-pubout", stdin=ed25519), "ED25519, not RSA"),
+            (run("openssl", "pkey", "-pubout", stdin=ed448), "ED448, not RSA"),
             (self.certificate()[:-40], "truncated"),
             (Path("key.sealed").read_bytes()[:-40], "truncated"),
             (bytes((1 << 20) + 1), "1 MiB"),

@@ -63,6 +63,21 @@ inline regrsa_ioc_private private_request(int handle, void *output)
     return request;
 }
 
+template <size_t KEY_SIZE>
+regrsa_ioc_operation operation_request(uint32_t operation, const uint8_t (&sealed)[KEY_SIZE],
+                                       void *output, uint32_t output_size)
+{
+    regrsa_ioc_operation request{};
+    request.operation = operation;
+    request.sealed = address(sealed);
+    request.sealed_size = KEY_SIZE;
+    request.input = address(known_input);
+    request.input_size = sizeof known_input;
+    request.output = address(output);
+    request.output_size = output_size;
+    return request;
+}
+
 /* Each call returns the request's result, or minus its error number. */
 class Device
 {

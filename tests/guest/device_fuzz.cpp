@@ -60,7 +60,8 @@ public:
         fill(kind.command);
 
         // Whole operations are slow, and locks would leave little time unlocked.
-        const bool rare = kind.command == REGRSA_IOC_PRIVATE || kind.command == REGRSA_IOC_LOCK;
+        const bool rare = kind.command == REGRSA_IOC_PRIVATE ||
+                          kind.command == REGRSA_IOC_OPERATION || kind.command == REGRSA_IOC_LOCK;
         const bool intact = below(rare ? 40 : 3) == 0;
         if (!intact && (size == 0 || below(10) == 0))
             argument = awkward_value() | (size == 0);
@@ -120,6 +121,12 @@ private:
             request.rejection_key = address(arena->rejection_key);
             request.rejection_key_size = sizeof arena->rejection_key;
             put(request);
+        } else if (command == REGRSA_IOC_OPERATION) {
+            auto request =
+                operation_request(REGRSA_IOC_ED25519_SIGN, known_ed25519_key, arena->output, 64);
+            std::ranges::copy(known_ed25519_key, arena->key);
+            request.sealed = address(arena->key);
+            put(request);
         } else if (command == REGRSA_IOC_CHOOSE_ENGINE) {
             put(regrsa_ioc_engine{"auto", {}});
         } else {
@@ -141,7 +148,7 @@ private:
         arena->key[below(below(2) ? sizeof(rr_rsa_key) : sizeof arena->key)] ^= 1 << below(8);
     }
 
-    const std::array<Kind, 11> kinds{{
+    const std::array<Kind, 12> kinds{{
         {"status", REGRSA_IOC_STATUS, {EFAULT}},
         {"unlock", REGRSA_IOC_UNLOCK, {EFAULT, EINVAL, EEXIST, EKEYREJECTED}},
         {"lock", REGRSA_IOC_LOCK, {EINVAL}},
@@ -152,6 +159,9 @@ private:
         {"private",
          REGRSA_IOC_PRIVATE,
          {EFAULT, EINVAL, EOPNOTSUPP, EKEYREJECTED, EBADMSG, ENOENT, ENOKEY, EDOM}},
+        {"operation",
+         REGRSA_IOC_OPERATION,
+         {EFAULT, EINVAL, EOPNOTSUPP, EKEYREJECTED, EBADMSG, ENOENT, ENOKEY}},
         {"choose-engine", REGRSA_IOC_CHOOSE_ENGINE, {EFAULT, EINVAL, ENOENT}},
         {"cpu", REGRSA_IOC_CPU, {EFAULT, EINVAL, ENOENT}},
         {"unknown", _IOWR(REGRSA_IOC_TYPE, 8, regrsa_ioc_private), {ENOTTY}},

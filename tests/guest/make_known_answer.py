@@ -7,6 +7,7 @@ import os
 import struct
 import tempfile
 
+from curve_secrets import COUNTER_NONCE_KEY, CURVES, TYPES, CurveKey, little
 from key_secrets import aes, openssl, read_clear_key
 
 BITS = 2048
@@ -38,6 +39,23 @@ def seal(master_key, p, q, d, d_hash):
     return public + gcm_encrypt(aes("ecb", master_key, salt + b"\2" + salt + b"\3"), public, secret)
 
 
+def curve_answer(master_key, name, message):
+    """A sealed key, and its signature of the message with a random seed of zeros."""
+    size, salt = CURVES[name].size, os.urandom(15)
+    key = CurveKey.from_private(name, b"\x7f" + os.urandom(size - 1))
+    public = struct.pack("<8sH21xB16s15sx", b"regrsaSK", 2, TYPES[name], b"self-test", salt)
+    public += key.public_half()
+    file_key = aes("ecb", master_key, salt + b"\2" + salt + b"\3")
+    sealed = public + gcm_encrypt(file_key, public, key.secret)
+    if name == "ed25519":
+        return sealed, key.sign_ed25519(message)
+    nonce_key = aes("ctr", file_key, bytes(32), "-iv", f"{COUNTER_NONCE_KEY:032x}")
+    z = key.z_of(message).to_bytes(size, "little")
+    macs = (aes("cbc", nonce_key, bytes([0] * 15 + [i]) + z, "-iv", "0" * 32) for i in range(4))
+    k = little(b"".join(mac[-16:] for mac in macs)) % key.curve.order
+    return sealed, key.sign_ecdsa(message, k)
+
+
 def print_array(name, data):
     print(f"\nstatic const __u8 known_{name}[] = {{")
     for start in range(0, len(data), 15):
@@ -55,7 +73,7 @@ def main():
     result = pow(int.from_bytes(message, "big"), d, p * q)
 
     print("/* SPDX-License-Identifier: MIT OR GPL-2.0-only */")
-    print("/* A key that protects nothing, written by tests/guest/make_known_answer.py. */")
+    print("/* Keys that protect nothing, written by tests/guest/make_known_answer.py. */")
     print("#include <linux/types.h>\n\n/* clang-format off */", end="")
     print_array("master_key", master_key)
     print_array("check_value", aes("ecb", master_key, bytes(15) + b"\1"))
@@ -63,6 +81,10 @@ def main():
     print_array("input", message)
     print_array("output", result.to_bytes(BITS // 8, "big"))
     print_array("rejection_key", hmac.digest(d_hash, message, "sha256"))
+    for name in CURVES:
+        sealed, signature = curve_answer(master_key, name, message)
+        print_array(f"{name}_key", sealed)
+        print_array(f"{name}_signature", signature)
 
 
 if __name__ == "__main__":

@@ -120,6 +120,77 @@ TEST_F(Requests, PrivateWorksInPlaceAndGivesTheRejectionKey)
     EXPECT_TRUE(std::ranges::equal(rejection_key, known_rejection_key));
 }
 
+TEST_F(Requests, OperationSignsWithALoadedKeyWhichRsaRequestsRefuse)
+{
+    auto load = load_request(known_ed25519_key);
+    load.sealed_size = sizeof known_ed25519_key;
+    auto request = operation_request(REGRSA_IOC_ED25519_SIGN, known_ed25519_key, output, 64);
+    request.handle = device.call(REGRSA_IOC_LOAD, load);
+    EXPECT_EQ(device.call(REGRSA_IOC_OPERATION, request), -EINVAL);
+    request.sealed = request.sealed_size = 0;
+    std::ranges::copy(known_input, output);
+    request.input = request.output;
+    ASSERT_EQ(device.call(REGRSA_IOC_OPERATION, request), 0);
+    EXPECT_EQ(std::memcmp(output, known_ed25519_signature, sizeof known_ed25519_signature), 0);
+
+    regrsa_ioc_public_key public_key{};
+    public_key.handle = request.handle;
+    EXPECT_EQ(device.call(REGRSA_IOC_PUBLIC_KEY, public_key), -EINVAL);
+    EXPECT_EQ(device.sign(static_cast<int>(request.handle)), -EINVAL);
+    ASSERT_EQ(device.lock(), 0);
+    EXPECT_EQ(device.call(REGRSA_IOC_OPERATION, request), -ENOKEY);
+}
+
+TEST_F(Requests, OperationChecksEachField)
+{
+    const auto valid = operation_request(REGRSA_IOC_ECDSA_SIGN, known_p256_key, output, 64);
+    const auto with = [&](auto field, auto value, regrsa_ioc_operation request) {
+        request.*field = value;
+        return device.call(REGRSA_IOC_OPERATION, request);
+    };
+    using Request = regrsa_ioc_operation;
+
+    ASSERT_EQ(device.call(REGRSA_IOC_OPERATION, valid), 0);
+    EXPECT_NE(std::memcmp(output, known_p256_signature, 64), 0) << "the self-test's seed";
+    EXPECT_CHECKED(REGRSA_IOC_OPERATION, valid, operation);
+    EXPECT_CHECKED(REGRSA_IOC_OPERATION, valid, output_size);
+    EXPECT_CHECKED(REGRSA_IOC_OPERATION, valid, flags);
+    EXPECT_CHECKED(REGRSA_IOC_OPERATION, valid, reserved);
+    for (const uint32_t operation : {0, REGRSA_IOC_ED25519_SIGN, REGRSA_IOC_EC_GENERATE})
+        EXPECT_EQ(with(&Request::operation, operation, valid), -EINVAL);
+    for (const uint32_t size : {0U, 513U})
+        EXPECT_EQ(with(&Request::input_size, size, valid), -EINVAL);
+    for (const auto pointer : {&Request::sealed, &Request::input, &Request::output})
+        for (const uint64_t bad : {UNMAPPED, KERNEL_ADDRESS})
+            EXPECT_EQ(with(pointer, bad, valid), -EFAULT);
+
+    const auto ed25519 = operation_request(REGRSA_IOC_ED25519_SIGN, known_ed25519_key, output, 64);
+    EXPECT_EQ(with(&Request::input_size, 0U, ed25519), 0);
+    EXPECT_EQ(with(&Request::input_size, (16U << 20) + 1, ed25519), -EINVAL);
+    EXPECT_EQ(device.call(REGRSA_IOC_OPERATION,
+                          operation_request(REGRSA_IOC_ECDSA_SIGN, known_sealed_key, output, 64)),
+              -EINVAL);
+}
+
+TEST_F(Requests, OnlyRootGeneratesAndOnlyFromABlankKey)
+{
+    uint8_t blank[sizeof known_p384_key] = {};
+    std::memcpy(blank, known_p384_key, offsetof(rr_key, salt));
+    auto request = operation_request(REGRSA_IOC_EC_GENERATE, blank, output, sizeof blank);
+    request.input = request.input_size = 0;
+    ASSERT_EQ(device.call(REGRSA_IOC_OPERATION, request), 0);
+
+    auto load = load_request(output);
+    load.sealed_size = sizeof blank;
+    EXPECT_GT(device.call(REGRSA_IOC_LOAD, load), 0);
+    EXPECT_EQ(Child([&] {
+                  return setuid(NOBODY) || device.call(REGRSA_IOC_OPERATION, request) != -EPERM;
+              }).wait(),
+              0);
+    blank[offsetof(rr_key, salt)] = 1;
+    EXPECT_EQ(device.call(REGRSA_IOC_OPERATION, request), -EINVAL);
+}
+
 TEST_F(Requests, PublicKeyGivesTheModulusWhichIsTooLargeAnInput)
 {
     regrsa_ioc_public_key key{};

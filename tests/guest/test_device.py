@@ -41,12 +41,13 @@ class DeviceTest(GuestCase):
 
     def test_a_wrong_known_answer_prevents_loading(self):
         header = (SOURCE_ROOT / "shim/known_answer.h").read_text()
-        first_line = re.search(r"known_output\[\] = {\n(.*)", header)[1]
-        answer = bytes.fromhex("".join(re.findall(r"0x(..)", first_line)))
-        with tempfile.TemporaryDirectory() as directory:
-            altered = Path(directory) / "regrsa.ko"
-            altered.write_bytes(self.module.read_bytes().replace(answer, answer[::-1]))
-            self.assert_load_refused(altered, "failed its self-test")
+        for name in ("output", "p256_signature", "p384_signature", "ed25519_signature"):
+            first_line = re.search(rf"known_{name}\[\] = {{\n(.*)", header)[1]
+            answer = bytes.fromhex("".join(re.findall(r"0x(..)", first_line)))
+            with self.subTest(name), tempfile.TemporaryDirectory() as directory:
+                altered = Path(directory) / "regrsa.ko"
+                altered.write_bytes(self.module.read_bytes().replace(answer, answer[::-1]))
+                self.assert_load_refused(altered, "failed its self-test")
 
     def test_the_log_hook_is_required_and_cannot_be_switched_off(self):
         switch = "/proc/sys/kernel/ftrace_enabled"

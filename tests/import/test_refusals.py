@@ -25,24 +25,24 @@ class Refusals(CommandCase):
             self.refuse(f'cannot import "file": .*{cause}', *IMPORT, hint=hint, **options)
 
     def test_another_algorithm_is_named(self):
-        ec = openssl("ecparam", "-name", "prime256v1", "-genkey")
+        ec = openssl("ecparam", "-name", "secp521r1", "-genkey")
         dsa = openssl("dsaparam", "-genkey", "-noout", 1024)
         for content, name in (
-            (ec, "EC"),
-            (openssl("pkey", stdin=ec), "EC"),
-            (openssl("ec", "-outform", "DER", stdin=ec), "EC"),
-            (openssl("pkcs8", "-topk8", *OUT, stdin=ec), "EC"),
-            (key_files.pkcs12_of(ec), "EC"),
+            (ec, "on the curve P-521"),
+            (openssl("pkey", stdin=ec), "on the curve P-521"),
+            (openssl("ec", "-outform", "DER", stdin=ec), "on the curve P-521"),
+            (openssl("pkcs8", "-topk8", *OUT, stdin=ec), "on the curve P-521"),
+            (key_files.pkcs12_of(ec), "on the curve P-521"),
             (dsa, "DSA"),
             (openssl("pkey", "-traditional", stdin=dsa), "DSA"),
             (openssl("dsa", "-outform", "DER", stdin=dsa), "DSA"),
-            (openssl("genpkey", "-algorithm", "ED25519"), "ED25519"),
+            (openssl("genpkey", "-algorithm", "ED448"), "ED448"),
         ):
-            self.assert_refused(content, f"{name}, not RSA", "regrsa keygen")
+            self.assert_refused(content, f"is {name}; only RSA", "regrsa keygen")
 
     def test_other_openssh_files(self):
-        run("ssh-keygen", "-t", "ed25519", "-N", "never asked for", "-a", 1, "-f", "id")
-        self.assert_refused(Path("id").read_bytes(), "ssh-ed25519, not RSA")
+        run("ssh-keygen", "-t", "ecdsa", "-b", 521, "-N", "never asked for", "-a", 1, "-f", "id")
+        self.assert_refused(Path("id").read_bytes(), "is ecdsa-sha2-nistp521; only RSA")
         self.assert_refused(Path("id.pub").read_bytes(), "public key")
         key_files.openssh()
         self.assert_refused(run("ssh-keygen", "-y", "-f", "id_rsa"), "public key", r"\.pub")

@@ -163,10 +163,10 @@ class Doctor(DeploymentTest):
         self.assertRegex(report, "warn +provider .*\n.*regrsa openssl-config")
         self.assertRegex(report, "ok +signing +through the library")
 
-    def test_it_diagnoses_the_reverse_order_which_breaks_genpkey(self):
+    def test_the_reverse_order_does_no_harm(self):
         conf = self.edited_conf(r"(default = default_sect\n)(regrsa = regrsa_sect\n)", r"\2\1")
-        self.assertNotEqual(attempt(*GENERATE, env=with_conf(conf))[0], 0)
-        self.assertRegex(self.doctor(1, conf=conf), 'FAIL +provider .*first.*\n.*"default" before')
+        self.assertEqual(attempt(*GENERATE, env=with_conf(conf))[0], 0)
+        self.assertRegex(self.doctor(0, conf=conf), "ok +signing +through the provider")
 
     def test_it_names_a_property_query_that_is_in_the_way(self):
         def report(status, line):

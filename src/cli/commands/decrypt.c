@@ -5,6 +5,7 @@
 #include "cli/io/report.h"
 
 #include <openssl/crypto.h>
+#include <regrsa_ec.h>
 
 #include <string.h>
 
@@ -59,6 +60,9 @@ static bool read_ciphertext(struct rr_contents *ciphertext, const char *path,
 {
     size_t key_size = (regrsa_public_key_bits(key) + 7) / 8;
 
+    if (regrsa_public_key_type(key) != REGRSA_KEY_RSA)
+        return rr_refuse(NULL, "cannot decrypt: a key of the type %s only signs",
+                         regrsa_key_type_name(regrsa_public_key_type(key)));
     return rr_read_contents(ciphertext, path, key_size) &&
            (ciphertext->size <= key_size ||
             rr_refuse("give one ciphertext, in binary rather than base64 or hex",

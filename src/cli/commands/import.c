@@ -84,10 +84,10 @@ const struct rr_command rr_command_import = {
     .summary = "seal an existing private key",
     .usage = "KEYFILE -o SEALED [--key-passphrase-file FILE]",
     .description =
-        "Seal the RSA or RSA-PSS private key in KEYFILE (- for standard input), of 1024\n"
-        "to 4096 bits. The file may be PKCS#1, PKCS#8, PKCS#12 or OpenSSH; PEM or DER;\n"
-        "clear or encrypted. The key is checked, and tried once it is sealed. KEYFILE\n"
-        "stays where it is. Needs the vault's passphrase.\n\n"
+        "Seal the private key in KEYFILE (- for standard input): RSA or RSA-PSS of 1024\n"
+        "to 4096 bits, P-256, P-384 or Ed25519. The file may be PKCS#1, PKCS#8, PKCS#12,\n"
+        "SEC1 or OpenSSH; PEM or DER; clear or encrypted. The key is checked, and tried\n"
+        "once it is sealed. KEYFILE stays where it is. Needs the vault's passphrase.\n\n"
         "With --force, SEALED may be KEYFILE itself. Only the key in it is then replaced,\n"
         "and its certificates and comments stay.\n",
     .example = "regrsa import server.pem -o server.key",

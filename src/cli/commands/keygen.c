@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "cli/arguments.h"
+#include "cli/ec/commands.h"
 #include "cli/io/output.h"
 #include "cli/io/report.h"
 #include "cli/io/sealing.h"
@@ -9,13 +10,16 @@ static enum rr_exit run(const struct rr_call *call)
 {
     uint8_t sealed[REGRSA_MAX_ENCODED_SIZE];
     unsigned int bits = RR_RSA_DEFAULT_BITS;
+    regrsa_key_type type = REGRSA_KEY_RSA;
     size_t size = 0;
 
-    if (!rr_option_bits(call, &bits))
+    if (!rr_option_key_type(call, &type) || !rr_option_bits(call, &bits))
         return RR_EXIT_USAGE;
     if (!rr_output_check(call, NULL))
         return RR_EXIT_FAILURE;
-    const regrsa_status status = rr_generate_rsa(call->config, sealed, &size, bits);
+    const regrsa_status status =
+        type == REGRSA_KEY_RSA ? rr_generate_rsa(call->config, sealed, &size, bits)
+                               : regrsa_keygen_ec(call->config, sealed, sizeof sealed, &size, type);
     return rr_exit_status(rr_check(status, "cannot generate a key") &&
                           rr_save_sealed_key(call, sealed, size));
 }
@@ -23,17 +27,19 @@ static enum rr_exit run(const struct rr_call *call)
 const struct rr_command rr_command_keygen = {
     .name = "keygen",
     .summary = "generate a sealed key",
-    .usage = "[--bits N] -o SEALED",
+    .usage = "[--type TYPE] [--bits N] -o SEALED",
     .description =
-        "Generate an RSA key with e = 65537 and seal it, so that it never is on disk in\n"
-        "clear. Needs the vault's passphrase.\n",
+        "Generate a key and seal it, so that it never is on disk in clear. An RSA key has\n"
+        "e = 65537. A key on a curve is made in registers, and never is in RAM either.\n"
+        "Needs the vault's passphrase.\n",
     .example = "regrsa keygen --bits 3072 -o release.key",
     .handles_secrets = true,
     .vault_use = RR_VAULT_OPENED,
     .options =
         (const struct rr_option[]){
             RR_OPTION_SEALED_OUTPUT,
-            {.name = "bits", .value = "N", .help = "the size: even, 1024 to 4096; default 2048"},
+            {.name = "type", .value = "TYPE", .help = "rsa (default), p256, p384 or ed25519"},
+            {.name = "bits", .value = "N", .help = "for rsa: even, 1024 to 4096; default 2048"},
             RR_OPTION_FORCE,
             {0},
         },

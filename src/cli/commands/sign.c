@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "cli/arguments.h"
+#include "cli/ec/commands.h"
 #include "cli/io/digest.h"
 #include "cli/io/key.h"
 #include "cli/io/output.h"
@@ -12,6 +13,8 @@ static enum rr_exit sign_with(const struct rr_call *call, struct rr_named_key *k
     uint8_t digest[RR_DIGEST_ROOM], signature[REGRSA_MAX_KEY_SIZE];
     struct rr_input input;
 
+    if (regrsa_public_key_type(key->public_key) != REGRSA_KEY_RSA)
+        return rr_sign_with_curve(call, key);
     if (!rr_parse_scheme(call, &scheme))
         return RR_EXIT_USAGE;
     if (!rr_output_check(call, key->path) || !rr_input_open(&input, call->operand))
@@ -43,8 +46,10 @@ static enum rr_exit run(const struct rr_call *call)
 const struct rr_command rr_command_sign = {
     .name = "sign",
     .summary = "sign a file",
-    .description = "Hash FILE, or standard input, which may be of any size, and write the\n"
-                   "signature in binary. An RSA-PSS key's own parameters replace the defaults.\n",
+    .description =
+        "Hash FILE, or standard input, which may be of any size, and write the\n"
+        "signature in binary. An RSA-PSS key's own parameters replace the defaults.\n"
+        "An ECDSA signature is DER. Ed25519 signs the input itself, of at most 16 MiB.\n",
     .example = "regrsa sign -k release.key -o app.sig app.tar\n"
                "  regrsa verify -k release.pub -s app.sig app.tar",
     RR_APPLIES_KEY_TO_FILE,

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Verifying needs no secret, so libcrypto does it. */
 #include "cli/arguments.h"
+#include "cli/ec/commands.h"
+#include "cli/ec/signature.h"
 #include "cli/io/digest.h"
 #include "cli/io/json.h"
 #include "cli/io/public_key.h"
@@ -113,9 +115,9 @@ static bool report(const struct rr_call *call, const struct verification *job)
     bool valid = has_right_length && is_valid(call, job);
 
     if (rr_option(call, "json")) {
-        if (!rr_json_print(json_pack("{s:b, s:i, s:s, s:s}", "valid", valid, "bits",
-                                     EVP_PKEY_get_bits(job->key), "padding", padding, "hash",
-                                     hash)))
+        if (!rr_json_print(json_pack("{s:b, s:s, s:i, s:s, s:s}", "valid", valid, "type", "rsa",
+                                     "bits", EVP_PKEY_get_bits(job->key), "padding", padding,
+                                     "hash", hash)))
             return false;
     } else if (valid) {
         printf("the signature is valid (%s padding, %s)\n", padding, hash);
@@ -133,6 +135,8 @@ static enum rr_exit verify(const struct rr_call *call, struct verification *job)
 {
     struct rr_input input;
 
+    if (rr_curve_type_of(job->key) != REGRSA_KEY_RSA)
+        return rr_verify_with_curve(call, job->key);
     take_defaults_from_key(job);
     if (!rr_parse_scheme(call, &job->scheme))
         return RR_EXIT_USAGE;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The doctor's trial signatures. They use PSS, which every kind of key allows. */
+/* The doctor's trial signatures. RSA keys use PSS, which every one of them allows. */
+#include "cli/ec/signature.h"
 #include "cli/rsa/new_key.h"
 #include "doctor.h"
 
@@ -18,7 +19,7 @@ struct trial {
     regrsa_hash hash, mgf1_hash;
     size_t salt_size;
     uint8_t digest[EVP_MAX_MD_SIZE];
-    uint8_t signature[REGRSA_MAX_KEY_SIZE];
+    struct rr_signature signature;
 
     /* Up to three calls need it, and the operator is asked once. */
     char passphrase[REGRSA_MAX_PASSPHRASE_SIZE];
@@ -49,6 +50,11 @@ static int answer_openssl(char *buffer, int capacity, int is_new, void *trial)
                : -1;
 }
 
+static regrsa_key_type type_of(const struct trial *trial)
+{
+    return regrsa_public_key_type(regrsa_key_public(trial->key));
+}
+
 static bool choose_pss(EVP_PKEY_CTX *operation, const struct trial *trial)
 {
     const EVP_MD *hash = EVP_get_digestbyname(regrsa_hash_name(trial->hash));
@@ -73,9 +79,14 @@ static bool verifies(const struct trial *trial)
 
     EVP_PKEY *public_key = d2i_PUBKEY(NULL, &cursor, (long)size);
     EVP_PKEY_CTX *check = public_key ? EVP_PKEY_CTX_new(public_key, NULL) : NULL;
-    const bool valid = check && EVP_PKEY_verify_init(check) > 0 && choose_pss(check, trial) &&
-                       EVP_PKEY_verify(check, trial->signature, regrsa_key_size(trial->key),
-                                       trial->digest, regrsa_hash_size(trial->hash)) == 1;
+    const bool valid =
+        check &&
+        (type_of(trial) == REGRSA_KEY_RSA
+             ? EVP_PKEY_verify_init(check) > 0 && choose_pss(check, trial) &&
+                   EVP_PKEY_verify(check, trial->signature.bytes, regrsa_key_size(trial->key),
+                                   trial->digest, regrsa_hash_size(trial->hash)) == 1
+             : rr_curve_verifies(public_key, trial->signature.bytes, trial->signature.size,
+                                 trial->digest, regrsa_hash_size(trial->hash)));
     EVP_PKEY_CTX_free(check);
     EVP_PKEY_free(public_key);
     return valid;
@@ -101,11 +112,40 @@ static regrsa_status sign_with_library(struct trial *trial)
     regrsa_vault_close(vault);
     if (status != REGRSA_OK)
         return status;
+    if (type_of(trial) != REGRSA_KEY_RSA)
+        return rr_curve_sign(trial->key, &trial->signature, trial->digest,
+                             regrsa_hash_size(trial->hash));
     regrsa_public_key_usage(regrsa_key_public(trial->key), &trial->hash, &trial->mgf1_hash,
                             &trial->salt_size);
-    return regrsa_sign_pss(trial->key, trial->signature, sizeof trial->signature, trial->digest,
-                           regrsa_hash_size(trial->hash), trial->hash, trial->mgf1_hash,
-                           (int)trial->salt_size);
+    return regrsa_sign_pss(trial->key, trial->signature.bytes, sizeof trial->signature.bytes,
+                           trial->digest, regrsa_hash_size(trial->hash), trial->hash,
+                           trial->mgf1_hash, (int)trial->salt_size);
+}
+
+static bool sign_with_openssl(struct trial *trial, EVP_PKEY *key)
+{
+    struct rr_signature *out = &trial->signature;
+    OSSL_LIB_CTX *openssl = trial->exam->openssl;
+    const size_t size = regrsa_hash_size(trial->hash);
+    bool done;
+
+    *out = (struct rr_signature){.size = sizeof out->bytes};
+    if (type_of(trial) == REGRSA_KEY_ED25519) {
+        EVP_MD_CTX *signing = EVP_MD_CTX_new();
+
+        done = signing &&
+               EVP_DigestSignInit_ex(signing, NULL, NULL, openssl, NULL, key, NULL) > 0 &&
+               EVP_DigestSign(signing, out->bytes, &out->size, trial->digest, size) > 0;
+        EVP_MD_CTX_free(signing);
+    } else {
+        EVP_PKEY_CTX *signing = EVP_PKEY_CTX_new_from_pkey(openssl, key, NULL);
+
+        done = signing && EVP_PKEY_sign_init(signing) > 0 &&
+               (type_of(trial) != REGRSA_KEY_RSA || choose_pss(signing, trial)) &&
+               EVP_PKEY_sign(signing, out->bytes, &out->size, trial->digest, size) > 0;
+        EVP_PKEY_CTX_free(signing);
+    }
+    return done;
 }
 
 /* Loads the key as nginx and Apache do. */
@@ -115,14 +155,9 @@ static void try_provider(struct trial *trial)
     BIO *file = BIO_new_mem_buf(trial->sealed.data, (int)trial->sealed.size);
     EVP_PKEY *key =
         file ? PEM_read_bio_PrivateKey_ex(file, NULL, answer_openssl, trial, openssl, NULL) : NULL;
-    EVP_PKEY_CTX *signing = key ? EVP_PKEY_CTX_new_from_pkey(openssl, key, NULL) : NULL;
-    size_t size = sizeof trial->signature;
     char cause[1024];
 
-    memset(trial->signature, 0, sizeof trial->signature);
-    if (signing && EVP_PKEY_sign_init(signing) > 0 && choose_pss(signing, trial) &&
-        EVP_PKEY_sign(signing, trial->signature, &size, trial->digest,
-                      regrsa_hash_size(trial->hash)) > 0) {
+    if (key && sign_with_openssl(trial, key)) {
         report_verification(trial, "provider");
     } else {
         rr_take_openssl_error(cause, sizeof cause);
@@ -130,7 +165,6 @@ static void try_provider(struct trial *trial)
                    "correct the provider's section; \"regrsa openssl-config\" prints a working one",
                    "through the provider: %s", cause);
     }
-    EVP_PKEY_CTX_free(signing);
     EVP_PKEY_free(key);
     BIO_free(file);
 }

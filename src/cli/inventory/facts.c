@@ -4,6 +4,7 @@
 #include "cli/io/report.h"
 
 #include <openssl/x509.h>
+#include <regrsa_ec.h>
 
 #include <time.h>
 
@@ -77,6 +78,7 @@ json_t *rr_key_facts(const regrsa_entry *entry, const char *name, const char *pa
     json_t *facts = rr_json_object((const struct rr_json_field[]){
         {"name", rr_json_text(name)},
         {"path", rr_json_text(path)},
+        {"type", rr_json_text(regrsa_key_type_name(regrsa_public_key_type(key)))},
         {"bits", json_integer(regrsa_public_key_bits(key))},
         {"fingerprint", rr_json_text(fingerprint)},
         {"vault_id", rr_json_text(regrsa_vault_id_text(vault_id, regrsa_public_key_vault_id(key)))},

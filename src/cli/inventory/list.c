@@ -16,9 +16,9 @@ static void print_row(const json_t *facts, const char *name)
 {
     const char *expires = rr_fact(json_object_get(facts, "certificate"), "expires");
 
-    printf("%4d" COLUMNS, (int)json_integer_value(json_object_get(facts, "bits")),
-           rr_fact(facts, "fingerprint"), rr_fact(facts, "vault_id"), expires ? expires : "-",
-           rr_certificate_state(facts));
+    printf("%-7s  %4d" COLUMNS, rr_fact(facts, "type"),
+           (int)json_integer_value(json_object_get(facts, "bits")), rr_fact(facts, "fingerprint"),
+           rr_fact(facts, "vault_id"), expires ? expires : "-", rr_certificate_state(facts));
     rr_print_text(stdout, name);
     putchar('\n');
     if (rr_fact(facts, "certificate_error"))
@@ -85,7 +85,7 @@ static bool print_plain(const regrsa_directory *directory, const char *path)
     if (regrsa_directory_count(directory) == 0)
         rr_note("\"%s\" has no file that is named NAME.key", path);
     else
-        printf("BITS" COLUMNS "NAME\n", "FINGERPRINT", "VAULT", "EXPIRES", "CERTIFICATE");
+        printf("TYPE     BITS" COLUMNS "NAME\n", "FINGERPRINT", "VAULT", "EXPIRES", "CERTIFICATE");
     return list_keys(&(struct listing){0}, directory);
 }
 

@@ -37,6 +37,7 @@ static void print_plain(const json_t *facts)
 
     print_line("name:", rr_fact(facts, "name"));
     print_line("file:", rr_fact(facts, "path"));
+    print_line("type:", rr_fact(facts, "type"));
     printf("size:          %d bits\n", (int)json_integer_value(json_object_get(facts, "bits")));
     print_line("fingerprint:", rr_fact(facts, "fingerprint"));
     print_line("vault id:", rr_fact(facts, "vault_id"));

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "public_key.h"
 
+#include "cli/ec/signature.h"
+#include "cli/ec/ssh_key.h"
 #include "cli/rsa/strength.h"
 #include "key.h"
 #include "key_set.h"
@@ -137,8 +139,14 @@ static void add_ssh_lines(struct findings *found)
         line += strspn(line, " \t\r\n\xef\xbb\xbf");
         length = strcspn(line, "\r\n");
 
+        if (*line == '#' || strncmp(line, "@revoked", strlen("@revoked")) == 0)
+            continue;
+
         const char *type = memmem(line, length, SSH_TYPE " ", strlen(SSH_TYPE " "));
-        if (type && *line != '#' && strncmp(line, "@revoked", strlen("@revoked")) != 0)
+        EVP_PKEY *key;
+        if (rr_find_ssh_curve_key(&key, line, length, found->room))
+            found->has_unreadable_key |= !rr_key_set_add(&found->keys, key);
+        else if (type)
             found->has_unreadable_key |= !rr_key_set_add(
                 &found->keys, from_ssh_base64(type + strlen(SSH_TYPE " "), found->room));
     }
@@ -177,7 +185,7 @@ static EVP_PKEY *choose(const struct findings *found, const char *path)
                   CANNOT_USE ": it is a private key that is not sealed", path);
     else
         rr_refuse("give a sealed key, a certificate, or a public key in PEM, DER or OpenSSH's form",
-                  CANNOT_USE ": it holds no RSA public key in a known format", path);
+                  CANNOT_USE ": it holds no public key in a known format", path);
     return NULL;
 }
 
@@ -223,6 +231,19 @@ bool rr_holds_public_key(const char *path)
     return holds;
 }
 
+static bool is_usable(EVP_PKEY *key, const char *path)
+{
+    char curve[64];
+
+    if (EVP_PKEY_is_a(key, "RSA") || EVP_PKEY_is_a(key, "RSA-PSS"))
+        return rr_check_rsa_strength(key, path);
+    return rr_curve_type_of(key) != REGRSA_KEY_RSA ||
+           rr_refuse(NULL, CANNOT_USE ": its key is %s, not RSA, P-256, P-384 or Ed25519", path,
+                     EVP_PKEY_get_group_name(key, curve, sizeof curve, NULL)
+                         ? curve
+                         : EVP_PKEY_get0_type_name(key));
+}
+
 EVP_PKEY *rr_read_public_key(const char *path)
 {
     struct rr_contents file;
@@ -234,10 +255,7 @@ EVP_PKEY *rr_read_public_key(const char *path)
 
     if (!key)
         return NULL;
-    if (EVP_PKEY_is_a(key, "RSA") || EVP_PKEY_is_a(key, "RSA-PSS")
-            ? rr_check_rsa_strength(key, path)
-            : rr_refuse(NULL, CANNOT_USE ": its key is %s, not RSA", path,
-                        EVP_PKEY_get0_type_name(key)))
+    if (is_usable(key, path))
         return key;
     EVP_PKEY_free(key);
     return NULL;

@@ -7,7 +7,7 @@
 
 /* clang-format off */
 #define RR_OPTIONS_OF_SCHEME(salt_help)                                                            \
-    {.name = "padding", .value = "NAME", .help = "pkcs1 (default) or pss"},                        \
+    {.name = "padding", .value = "NAME", .help = "RSA: pkcs1 (default) or pss"},                        \
     {.name = "hash", .value = "NAME",                                                              \
      .help = "sha256 (default), sha1, sha224, sha384, sha512,\n"                                   \
              "sha512-224, sha512-256, sha3-224, sha3-256,\nsha3-384 or sha3-512"},                 \

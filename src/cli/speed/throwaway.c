@@ -2,6 +2,7 @@
 #include "throwaway.h"
 
 #include "cli/io/report.h"
+#include "lib/private/key_type.h"
 
 #include <openssl/pem.h>
 #include <openssl/rsa.h>
@@ -56,13 +57,24 @@ static bool seal_in_temporary_vault(regrsa_key **key, regrsa_config *config, con
     return sealed;
 }
 
+static EVP_PKEY *generate(regrsa_key_type type, unsigned int bits)
+{
+    static const char query[] = "provider=default";
+
+    if (type == REGRSA_KEY_RSA)
+        return EVP_PKEY_Q_keygen(NULL, query, "RSA", (size_t)bits);
+    if (type == REGRSA_KEY_ED25519)
+        return EVP_PKEY_Q_keygen(NULL, query, "ED25519");
+    return EVP_PKEY_Q_keygen(NULL, query, "EC", regrsa_key_type_title(type));
+}
+
 bool rr_throwaway_key(EVP_PKEY **clear, regrsa_key **sealed, regrsa_config *config,
-                      unsigned int bits)
+                      regrsa_key_type type, unsigned int bits)
 {
     uint8_t *der = NULL;
 
     *sealed = NULL;
-    *clear = EVP_PKEY_Q_keygen(NULL, "provider=default", "RSA", (size_t)bits);
+    *clear = generate(type, bits);
     int size = *clear ? i2d_PrivateKey(*clear, &der) : 0;
     bool made = size > 0 ? seal_in_temporary_vault(sealed, config, der, (size_t)size)
                          : rr_refuse(NULL, "libcrypto could not generate a throwaway key");

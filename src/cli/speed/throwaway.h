@@ -5,6 +5,7 @@
 #include "cli/command.h"
 
 #include <openssl/types.h>
+#include <regrsa_ec.h>
 
 /*
  * Generates a key that protects nothing, and loads it both into OpenSSL and, through a temporary
@@ -12,6 +13,6 @@
  * caller frees both outputs, even after a failure, which has been reported.
  */
 bool rr_throwaway_key(EVP_PKEY **clear, regrsa_key **sealed, regrsa_config *config,
-                      unsigned int bits);
+                      regrsa_key_type type, unsigned int bits);
 
 #endif

@@ -2,12 +2,16 @@
 #include "agent.h"
 
 #include "channels.h"
+#include "lib/base/descriptor.h"
 #include "lib/base/error.h"
 #include "lib/plaintext/transfer.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 enum {
     TIMEOUT_MS = 30000, /* for a greeting or a reply; it outlasts a start, or a burst's queue */
@@ -182,27 +186,69 @@ static regrsa_status check_key(void *state, const struct rr_key *key)
         &(struct call){.channels = state, .header.type = REGRSA_AGENT_LOAD, .key = key});
 }
 
+static regrsa_status exchange_for_output(struct call *call, const struct rr_request *request)
+{
+    regrsa_status status = exchange(call);
+
+    if (status == REGRSA_OK && call->result_size != request->output_size)
+        status = fail_malformed(call);
+    if (status == REGRSA_OK)
+        memcpy(request->output, call->reply.result, request->output_size);
+    rr_wipe(call->reply.result, call->result_size);
+    return status;
+}
+
+/* A write past the limit on file sizes would raise SIGXFSZ. */
+static bool fill_memfd(int fd, const struct rr_request *request)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < request->input_size) {
+        errno = EFBIG;
+        return false;
+    }
+    errno = ENOSPC;
+    return write(fd, request->input, request->input_size) == (ssize_t)request->input_size;
+}
+
+static regrsa_status exchange_with_memfd(struct call *call, const struct rr_request *request)
+{
+    const int fd = rr_above_stdio(memfd_create("regrsa-message", MFD_CLOEXEC));
+
+    call->header.input_size = 0;
+    call->descriptor = &fd;
+
+    const regrsa_status status = fd >= 0 && fill_memfd(fd, request)
+                                     ? exchange_for_output(call, request)
+                                     : rr_fail_errno("cannot pass the message to the agent");
+    call->descriptor = NULL;
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
 static regrsa_status run_operation(void *state, const struct rr_request *request)
 {
     static const regrsa_agent_request_type types[] = {
         [RR_RSA_PRIVATE] = REGRSA_AGENT_PRIVATE,
         [RR_RSA_PRIVATE_WITH_REJECTION_KEY] = REGRSA_AGENT_PRIVATE_WITH_REJECTION_KEY,
+        [RR_ECDSA_SIGN] = REGRSA_AGENT_SIGN,
+        [RR_ED25519_SIGN] = REGRSA_AGENT_SIGN,
+        [RR_EC_GENERATE] = REGRSA_AGENT_GENERATE,
     };
     struct call call = {
         .channels = state,
         .header.type = types[request->operation],
         .header.input_size = (uint32_t)request->input_size,
-        .key = request->key,
         .input = request->input,
     };
-    regrsa_status status = exchange(&call);
 
-    if (status == REGRSA_OK && call.result_size != request->output_size)
-        status = fail_malformed(&call);
-    if (status == REGRSA_OK)
-        memcpy(request->output, call.reply.result, request->output_size);
-    rr_wipe(call.reply.result, call.result_size);
-    return status;
+    if (request->operation == RR_EC_GENERATE)
+        call.header.first = request->key->type;
+    else
+        call.key = request->key;
+    return request->input_size > REGRSA_AGENT_MAX_SIGN_INPUT ? exchange_with_memfd(&call, request)
+                                                             : exchange_for_output(&call, request);
 }
 
 static regrsa_status describe(void *state, regrsa_info *info)

@@ -136,7 +136,7 @@ static int call_private(struct device *device, struct regrsa_ioc_private operati
 }
 
 /* REGRSA_IOC_PRIVATE is the form of RSA's two operations. It takes the rejection key apart. */
-static regrsa_status run(void *state, const struct rr_request *request)
+static regrsa_status run_rsa(void *state, const struct rr_request *request)
 {
     const struct rr_key *key = request->key;
     const size_t size = request->input_size;
@@ -154,6 +154,38 @@ static regrsa_status run(void *state, const struct rr_request *request)
         operation.rejection_key_size = REGRSA_IOC_REJECTION_KEY_SIZE;
     }
     return report_key_error(state, key, call_private(state, operation));
+}
+
+static regrsa_status run(void *state, const struct rr_request *request)
+{
+    static const uint32_t operations[] = {
+        [RR_ECDSA_SIGN] = REGRSA_IOC_ECDSA_SIGN,
+        [RR_ED25519_SIGN] = REGRSA_IOC_ED25519_SIGN,
+        [RR_EC_GENERATE] = REGRSA_IOC_EC_GENERATE,
+    };
+
+    if (request->key->type == RR_KEY_RSA)
+        return run_rsa(state, request);
+
+    uint32_t faults = 0;
+    struct regrsa_ioc_operation operation = {
+        .operation = operations[request->operation],
+        .sealed = (uintptr_t)request->key,
+        .sealed_size = (uint32_t)rr_key_bytes(request->key),
+        .input = (uintptr_t)request->input,
+        .input_size = (uint32_t)request->input_size,
+        .output = (uintptr_t)request->output,
+        .output_size = (uint32_t)request->output_size,
+        .flags = REGRSA_IOC_COUNT_FAULTS,
+        .faults = (uintptr_t)&faults,
+    };
+    const int error = call_device(state, REGRSA_IOC_OPERATION, &operation);
+
+    rr_add_thread_faults(faults);
+    if (error == EPERM)
+        return rr_fail_hint(REGRSA_ERR_PERMISSION, "run as root",
+                            "making a key in the module needs CAP_SYS_ADMIN");
+    return report_key_error(state, request->key, error == ENOTTY ? EOPNOTSUPP : error);
 }
 
 static regrsa_status describe(void *state, regrsa_info *info)

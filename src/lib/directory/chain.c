@@ -5,6 +5,7 @@
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/base/host_state.h"
+#include "lib/key/public_type.h"
 
 #include <openssl/core_names.h>
 #include <openssl/err.h>
@@ -39,6 +40,18 @@ static bool has_number(const EVP_PKEY *key, const char *name, const uint8_t *byt
     return same;
 }
 
+static bool has_point(const EVP_PKEY *key, const regrsa_public_key *ours)
+{
+    EVP_PKEY *converted = NULL;
+    const bool same =
+        key &&
+        rr_public_type_of(&ours->sealed)->to_evp_pkey(&converted, &ours->sealed) == REGRSA_OK &&
+        EVP_PKEY_eq(key, converted) == 1;
+
+    EVP_PKEY_free(converted);
+    return same;
+}
+
 static bool certifies(const X509 *parsed, const regrsa_public_key *key)
 {
     size_t n_size;
@@ -46,6 +59,8 @@ static bool certifies(const X509 *parsed, const regrsa_public_key *key)
     const uint8_t *n = regrsa_public_key_modulus(key, &n_size);
     const uint8_t *e = regrsa_public_key_exponent(key, &e_size);
 
+    if (key->sealed.type != RR_KEY_RSA)
+        return has_point(X509_get0_pubkey(parsed), key);
     return has_number(X509_get0_pubkey(parsed), OSSL_PKEY_PARAM_RSA_N, n, n_size) &&
            has_number(X509_get0_pubkey(parsed), OSSL_PKEY_PARAM_RSA_E, e, e_size);
 }

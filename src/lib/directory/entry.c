@@ -6,6 +6,8 @@
 #include "lib/base/file.h"
 #include "lib/base/host_state.h"
 
+#include <regrsa_ec.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,13 +93,15 @@ static regrsa_status fill(regrsa_entry *entry, const char *path, struct text tex
 {
     struct rr_certificates *certificates = &entry->certificates;
     const regrsa_status status = rr_public_key_parse(&entry->public_half, text.bytes, text.size);
-    struct rr_bytes modulus;
+    struct rr_bytes identity;
 
     if (status != REGRSA_OK)
         return rr_fail_in_file(status, path);
-    modulus.data = regrsa_public_key_modulus(&entry->public_half, &modulus.size);
+    identity.data = regrsa_public_key_type(&entry->public_half) == REGRSA_KEY_RSA
+                        ? regrsa_public_key_modulus(&entry->public_half, &identity.size)
+                        : regrsa_public_key_point(&entry->public_half, &identity.size);
     RR_TRY(rr_crypto_start());
-    RR_TRY(rr_digest(entry->id, REGRSA_HASH_SHA1, &modulus, 1));
+    RR_TRY(rr_digest(entry->id, REGRSA_HASH_SHA1, &identity, 1));
 
     certificates->status = find_certificates(certificates, path, text);
     if (certificates->status != REGRSA_OK)

@@ -4,6 +4,8 @@
 #define RR_KEY_H
 
 #include "core/operation.h"
+#include "lib/base/error.h"
+#include "lib/private/key_type.h"
 #include "lib/vault/vault.h"
 #include "public_key.h"
 
@@ -14,5 +16,12 @@ struct regrsa_key {
 
 /* Runs a request for this key on its backend. */
 regrsa_status rr_key_run(const regrsa_key *key, struct rr_request request);
+
+/* Fails with REGRSA_ERR_KEY_USAGE. `action` completes "a key of this type cannot". */
+static inline regrsa_status rr_refuse_key_type(const struct rr_key *sealed, const char *action)
+{
+    return rr_fail(REGRSA_ERR_KEY_USAGE, "a key of the type %s cannot %s",
+                   regrsa_key_type_title(sealed->type), action);
+}
 
 #endif

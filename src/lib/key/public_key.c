@@ -3,6 +3,7 @@
 
 #include "lib/base/error.h"
 #include "lib/base/host_state.h"
+#include "lib/ec/public_key.h"
 #include "lib/pem/armour.h"
 #include "lib/rsa/public_key.h"
 #include "public_type.h"
@@ -13,6 +14,9 @@ const struct rr_public_type *rr_public_type_of(const struct rr_key *sealed)
 {
     static const struct rr_public_type *const types[RR_KEY_TYPES] = {
         [RR_KEY_RSA] = &rr_rsa_public_type,
+        [RR_KEY_P256] = &rr_ecdsa_public_type,
+        [RR_KEY_P384] = &rr_ecdsa_public_type,
+        [RR_KEY_ED25519] = &rr_ed25519_public_type,
     };
 
     /* A key can change after its validation; the engine then refuses it. */
@@ -67,9 +71,9 @@ static regrsa_status check_content(const struct rr_key *sealed, size_t length)
         return rr_fail_hint(REGRSA_ERR_FORMAT, RR_HINT_RESTORE,
                             "the sealed key was altered or damaged: its public part is invalid");
     }
-    if (!rr_public_type_of(sealed))
-        return rr_fail(REGRSA_ERR_UNSUPPORTED, "the library cannot use a sealed key of this type");
-    return rr_public_type_of(sealed)->check(sealed);
+
+    const struct rr_public_type *type = rr_public_type_of(sealed);
+    return type->check ? type->check(sealed) : REGRSA_OK;
 }
 
 regrsa_status rr_public_key_parse(regrsa_public_key *key, const uint8_t *text, size_t size)

@@ -9,7 +9,7 @@
 
 /* Each function takes a well-formed key of its type. */
 struct rr_public_type {
-    /* Checks what core cannot, for want of the library's constants. */
+    /* Checks what core cannot, for want of the library's constants. May be NULL. */
     regrsa_status (*check)(const struct rr_key *sealed);
 
     /* Fills in key->numbers. */
@@ -28,7 +28,8 @@ struct rr_public_type {
 
 const struct rr_public_type *rr_public_type_of(const struct rr_key *sealed);
 
-/* Appends an RFC 4251 string, or a positive mpint, and returns its end. */
-uint8_t *rr_append_ssh_field(uint8_t *to, const uint8_t *bytes, size_t size);
+/* Each appends one of RFC 4251's fields, and returns its end. An integer has no leading zeros. */
+uint8_t *rr_append_ssh_string(uint8_t *to, const void *bytes, size_t size);
+uint8_t *rr_append_ssh_integer(uint8_t *to, const uint8_t *bytes, size_t size);
 
 #endif

@@ -41,6 +41,7 @@ regrsa_status regrsa_decrypt_oaep(const regrsa_key *key, uint8_t *out, size_t ou
 
     if (!key || !out || !out_len || (!in && in_len) || (!label && label_len))
         return rr_fail_null();
+    RR_TRY(rr_key_check_rsa(key, "decrypt"));
     RR_TRY(rr_check_plain_hash(hash));
     RR_TRY(rr_check_plain_hash(mgf1_hash));
 
@@ -75,6 +76,7 @@ regrsa_status regrsa_decrypt_pkcs1(const regrsa_key *key, uint8_t *out, size_t o
 
     if (!key || !out || !out_len || (!in && in_len))
         return rr_fail_null();
+    RR_TRY(rr_key_check_rsa(key, "decrypt"));
 
     const size_t size = regrsa_key_size(key);
     RR_TRY(rr_check_flags(flags, REGRSA_PKCS1_EXPLICIT_REJECTION));
@@ -100,6 +102,7 @@ regrsa_status regrsa_decrypt_tls_premaster(const regrsa_key *key,
 
     if (!key || !premaster || (!in && in_len))
         return rr_fail_null();
+    RR_TRY(rr_key_check_rsa(key, "decrypt"));
     if (client_version == 0)
         return rr_fail(REGRSA_ERR_ARGUMENT, "the TLS client version is 0");
     RR_TRY(rr_random(chosen, sizeof(chosen)));

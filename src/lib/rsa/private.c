@@ -22,6 +22,7 @@ regrsa_status regrsa_private_raw(const regrsa_key *key, uint8_t *out, size_t out
 {
     if (!key || !out || (!in && in_len))
         return rr_fail_null();
+    RR_TRY(rr_key_check_rsa(key, "do RSA's raw operation"));
     RR_TRY(rr_key_check_unrestricted(key, "be used without padding"));
     if (!in || in_len != regrsa_key_size(key))
         return rr_fail_input_size(key, in_len);

@@ -17,6 +17,14 @@ enum { RR_RSA_OUTPUT_BYTES = RR_MAX_MODULUS_BYTES + RR_REJECTION_KEY_BYTES };
 regrsa_status rr_rsa_private(const regrsa_key *key, uint8_t *out, const uint8_t *in,
                              bool with_rejection_key);
 
+/* Refuses a key of another type. Call this before anything that reads an RSA key's fields. */
+static inline regrsa_status rr_key_check_rsa(const regrsa_key *key, const char *action)
+{
+    const struct rr_key *sealed = &key->public_half.sealed;
+
+    return sealed->type == RR_KEY_RSA ? REGRSA_OK : rr_refuse_key_type(sealed, action);
+}
+
 /* Refuses an RSA-PSS key. `action` completes "an RSA-PSS key cannot". */
 regrsa_status rr_key_check_unrestricted(const regrsa_key *key, const char *action);
 

@@ -87,9 +87,9 @@ static uint8_t *append_ssh_fields(uint8_t *to, const regrsa_public_key *key)
     size_t length;
     const uint8_t *integer = regrsa_public_key_exponent(key, &length);
 
-    to = rr_append_ssh_field(to, integer, length);
+    to = rr_append_ssh_integer(to, integer, length);
     integer = regrsa_public_key_modulus(key, &length);
-    return rr_append_ssh_field(to, integer, length);
+    return rr_append_ssh_integer(to, integer, length);
 }
 
 const struct rr_public_type rr_rsa_public_type = {
@@ -104,16 +104,16 @@ const struct rr_public_type rr_rsa_public_type = {
 
 const uint8_t *regrsa_public_key_modulus(const regrsa_public_key *public_key, size_t *length)
 {
-    *length = rr_key_modulus_bytes(&public_key->sealed);
+    *length = public_key->sealed.type == RR_KEY_RSA ? rr_key_modulus_bytes(&public_key->sealed) : 0;
     return public_key->numbers + MODULUS_AT;
 }
 
 const uint8_t *regrsa_public_key_exponent(const regrsa_public_key *public_key, size_t *length)
 {
     const uint8_t *exponent = public_key->numbers + EXPONENT_AT;
-    size_t zeros = 0;
+    size_t zeros = public_key->sealed.type == RR_KEY_RSA ? 0 : RR_EXPONENT_BYTES;
 
-    while (exponent[zeros] == 0)
+    while (zeros < RR_EXPONENT_BYTES && exponent[zeros] == 0)
         zeros++;
     *length = RR_EXPONENT_BYTES - zeros;
     return exponent + zeros;
@@ -128,6 +128,8 @@ regrsa_key_usage regrsa_public_key_usage(const regrsa_public_key *public_key, re
 {
     const struct rr_rsa_key *rsa = rr_rsa(&public_key->sealed);
 
+    if (public_key->sealed.type != RR_KEY_RSA)
+        return REGRSA_USAGE_ANY;
     if (rsa->usage == RR_USAGE_PSS_RESTRICTED) {
         if (hash)
             *hash = rsa->pss_hash;

@@ -20,6 +20,7 @@ regrsa_status regrsa_agent_private(const regrsa_vault *vault, uint8_t *out,
     if (!vault || !out || !sealed || !in)
         return rr_fail_null();
     RR_TRY(rr_public_key_copy_content(&key.public_half, sealed, sealed_len));
+    RR_TRY(rr_key_check_rsa(&key, "do RSA's raw operation"));
     if (in_len != regrsa_key_size(&key))
         return rr_fail_input_size(&key, in_len);
 

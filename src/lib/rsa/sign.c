@@ -39,6 +39,7 @@ regrsa_status regrsa_sign_pkcs1(const regrsa_key *key, uint8_t *sig, size_t sig_
 
     if (!key || !sig || (!digest && digest_len))
         return rr_fail_null();
+    RR_TRY(rr_key_check_rsa(key, "make RSA signatures"));
     RR_TRY(check_digest(digest_len, hash));
     return sign_pkcs1(key, sig, sig_cap,
                       (struct rr_bytes){prefix, rr_digest_info_prefix(prefix, hash)},
@@ -50,6 +51,7 @@ regrsa_status regrsa_sign_pkcs1_raw(const regrsa_key *key, uint8_t *sig, size_t 
 {
     if (!key || !sig || (!data && data_len))
         return rr_fail_null();
+    RR_TRY(rr_key_check_rsa(key, "make RSA signatures"));
     return sign_pkcs1(key, sig, sig_cap, (struct rr_bytes){NULL, 0},
                       (struct rr_bytes){data, data_len});
 }
@@ -102,6 +104,7 @@ regrsa_status regrsa_sign_pss(const regrsa_key *key, uint8_t *sig, size_t sig_ca
 
     if (!key || !sig || (!digest && digest_len))
         return rr_fail_null();
+    RR_TRY(rr_key_check_rsa(key, "make RSA signatures"));
 
     const struct rr_rsa_key *sealed = rr_rsa(&key->public_half.sealed);
     RR_TRY(rr_check_plain_hash(hash));

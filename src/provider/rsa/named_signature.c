@@ -32,7 +32,7 @@ struct named {
 static void *new_context(void *provider, const char *properties, const char *hash)
 {
     struct named *named = OPENSSL_zalloc(sizeof(*named));
-    void *general = named ? rr_signature_new(provider, properties) : NULL;
+    void *general = named ? rr_rsa_signature_new(provider, properties) : NULL;
 
     if (!general) {
         OPENSSL_free(named);
@@ -247,7 +247,7 @@ static int verify_recover(void *context, unsigned char *out, size_t *out_len, si
         RR_DISPATCH(SIGNATURE_SET_CTX_PARAMS, set_params),                                         \
         RR_DISPATCH(SIGNATURE_SETTABLE_CTX_PARAMS, settable_params),                               \
         RR_DISPATCH(SIGNATURE_GET_CTX_PARAMS, get_params),                                         \
-        RR_DISPATCH(SIGNATURE_GETTABLE_CTX_PARAMS, rr_signature_gettable_params),                  \
+        RR_DISPATCH(SIGNATURE_GETTABLE_CTX_PARAMS, rr_rsa_signature_gettable_params),              \
         RR_DISPATCH(SIGNATURE_SIGN_INIT, sign_init),                                               \
         RR_DISPATCH(SIGNATURE_SIGN, sign),                                                         \
         RR_DISPATCH(SIGNATURE_SIGN_MESSAGE_INIT, sign_message_init),                               \
@@ -266,16 +266,17 @@ static int verify_recover(void *context, unsigned char *out, size_t *out_len, si
 FOR_EACH_HASH(DEFINE_FUNCTIONS)
 
 #define ALGORITHM(id, hash) {"RSA-" hash, RR_OURS, id##_functions, "PKCS#1 v1.5 with a sealed key"},
-#define GENERAL                                                                                    \
-    {                                                                                              \
-        RR_OPERATION_NAME, RR_OURS, rr_signature_functions, "RSA with a sealed key"                \
-    }
+
+#define GENERAL(name, id, title) {name, RR_OURS, rr_##id##_functions, title " with a sealed key"},
+#define GENERAL_ONES                                                                               \
+    GENERAL(RR_OPERATION_NAME, rsa_signature, "RSA")                                               \
+    GENERAL(RR_ECDSA_NAME, ecdsa, "ECDSA") GENERAL(RR_ED25519_NAME, ed25519, "Ed25519")
 
 /* Before 3.4 these names mean the hashes, and must not get a second meaning. */
 const OSSL_ALGORITHM *rr_signatures(const struct rr_provider *provider)
 {
-    static const OSSL_ALGORITHM all[] = {FOR_EACH_HASH(ALGORITHM) GENERAL, {0}};
-    static const OSSL_ALGORITHM general[] = {GENERAL, {0}};
+    static const OSSL_ALGORITHM all[] = {FOR_EACH_HASH(ALGORITHM) GENERAL_ONES{0}};
+    static const OSSL_ALGORITHM general[] = {GENERAL_ONES{0}};
 
     return provider->has_named_signatures ? all : general;
 }

@@ -1,25 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The functions of our general signature, on which those with a fixed hash are built. */
-#ifndef RR_PROVIDER_SIGNATURE_H
-#define RR_PROVIDER_SIGNATURE_H
+/* RSA's general signature, on which those with a fixed hash are built. */
+#ifndef RR_PROVIDER_RSA_SIGNATURE_H
+#define RR_PROVIDER_RSA_SIGNATURE_H
 
-#include "provider/provider.h"
+#include "provider/signature.h"
 
-OSSL_FUNC_signature_newctx_fn rr_signature_new;
-OSSL_FUNC_signature_freectx_fn rr_signature_free;
-OSSL_FUNC_signature_dupctx_fn rr_signature_duplicate;
-OSSL_FUNC_signature_get_ctx_params_fn rr_signature_get_params;
-OSSL_FUNC_signature_gettable_ctx_params_fn rr_signature_gettable_params;
-OSSL_FUNC_signature_sign_init_fn rr_signature_sign_init;
-OSSL_FUNC_signature_sign_fn rr_signature_sign;
-OSSL_FUNC_signature_verify_init_fn rr_signature_verify_init;
-OSSL_FUNC_signature_verify_fn rr_signature_verify;
-OSSL_FUNC_signature_verify_recover_init_fn rr_signature_verify_recover_init;
-OSSL_FUNC_signature_verify_recover_fn rr_signature_verify_recover;
-OSSL_FUNC_signature_digest_sign_init_fn rr_signature_digest_sign_init;
-OSSL_FUNC_signature_digest_verify_init_fn rr_signature_digest_verify_init;
-OSSL_FUNC_signature_digest_sign_update_fn rr_signature_digest_update;
-OSSL_FUNC_signature_digest_sign_final_fn rr_signature_digest_sign_final;
-OSSL_FUNC_signature_digest_verify_final_fn rr_signature_digest_verify_final;
+OSSL_FUNC_signature_newctx_fn rr_rsa_signature_new;
+OSSL_FUNC_signature_gettable_ctx_params_fn rr_rsa_signature_gettable_params;
 
 #endif

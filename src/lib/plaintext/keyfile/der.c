@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Tells the DER structures apart, by trying each. */
 #include "cost.h"
+#include "lib/plaintext/ec/sec1.h"
 #include "lib/plaintext/rsa/numbers.h"
 #include "pkcs8.h"
 #include "refusals.h"
@@ -65,8 +66,8 @@ static regrsa_status refuse(const uint8_t *der, size_t size)
 
     const uint8_t *cursor = der;
     EVP_PKEY *other = d2i_AutoPrivateKey(NULL, &cursor, (long)size);
-    regrsa_status status = other && !EVP_PKEY_is_a(other, "RSA")
-                               ? rr_refuse_not_rsa(EVP_PKEY_get0_type_name(other))
+    regrsa_status status = other && EVP_PKEY_is_a(other, "DSA")
+                               ? rr_refuse_algorithm(EVP_PKEY_get0_type_name(other))
                                : rr_refuse_unknown(der, size);
     EVP_PKEY_free(other);
     return status;
@@ -76,7 +77,7 @@ static bool is_private_key(const uint8_t *der, size_t size)
 {
     rr_rsa_numbers *numbers = rr_numbers_parse(der, size);
     rr_pkcs8 *info = rr_pkcs8_parse(der, size);
-    bool is_clear_key = numbers || info;
+    bool is_clear_key = numbers || info || rr_is_sec1((struct rr_bytes){der, size});
 
     rr_numbers_free(numbers);
     rr_pkcs8_free(info);
@@ -115,10 +116,12 @@ regrsa_status rr_read_der(struct rr_reader *reader, const uint8_t *der, size_t s
     reader->numbers = rr_numbers_parse(der, size);
     if (reader->numbers)
         return REGRSA_OK;
+    if (rr_is_sec1((struct rr_bytes){der, size}))
+        return rr_read_sec1(&reader->curve_key, (struct rr_bytes){der, size}, NULL);
 
     rr_pkcs8 *info = rr_pkcs8_parse(der, size);
     if (info) {
-        status = rr_read_pkcs8(reader, info->algorithm, rr_octets(info->key));
+        status = rr_read_parsed_pkcs8(reader, info);
         rr_pkcs8_free(info);
         return status;
     }

@@ -7,6 +7,17 @@
 #include <openssl/err.h>
 #include <openssl/provider.h>
 
+static regrsa_status take_key(EVP_PKEY **key, OSSL_LIB_CTX *context, struct rr_reader *reader)
+{
+    if (reader->curve_key) {
+        *key = reader->curve_key;
+        reader->curve_key = NULL;
+        return REGRSA_OK;
+    }
+    RR_TRY(rr_numbers_check(reader->numbers));
+    return rr_numbers_to_key(key, context, reader);
+}
+
 regrsa_status rr_keyfile_read(EVP_PKEY **key, OSSL_LIB_CTX *context, const uint8_t *file,
                               size_t size, const regrsa_config *config)
 {
@@ -25,10 +36,9 @@ regrsa_status rr_keyfile_read(EVP_PKEY **key, OSSL_LIB_CTX *context, const uint8
 
     regrsa_status status = rr_read_pem_or_der(&reader);
     if (status == REGRSA_OK)
-        status = rr_numbers_check(reader.numbers);
-    if (status == REGRSA_OK)
-        status = rr_numbers_to_key(key, context, &reader);
+        status = take_key(key, context, &reader);
 
+    EVP_PKEY_free(reader.curve_key);
     rr_numbers_free(reader.numbers);
     if (legacy)
         OSSL_PROVIDER_unload(legacy);

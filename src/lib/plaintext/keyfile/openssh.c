@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* OpenSSH's private key files, as its PROTOCOL.key defines them. */
 #include "cost.h"
+#include "lib/plaintext/ec/clear_key.h"
 #include "lib/plaintext/rsa/numbers.h"
 #include "openssh_cipher.h"
 #include "refusals.h"
@@ -54,21 +55,77 @@ static bool take_number(struct wire *from, BIGNUM *number)
     return bytes.data && BN_bin2bn(bytes.data, (int)bytes.size, number);
 }
 
-static regrsa_status read_private_part(struct rr_reader *reader, struct wire part, bool encrypted)
+static struct rr_bytes bytes_of(struct wire field)
 {
-    uint32_t check = take_u32(&part);
+    return (struct rr_bytes){field.data, field.size};
+}
 
-    if (take_u32(&part) != check)
-        return encrypted ? rr_refuse_passphrase() : rr_refuse_damaged("OpenSSH");
-    take_string(&part); /* the key's type again */
+/* Each reader takes the fields that follow the type's name, in the file's two parts. */
+struct key_type {
+    const char *name;
+    regrsa_status (*read)(struct rr_reader *reader, const struct key_type *type,
+                          struct wire public_part, struct wire part);
+    int curve;
+};
 
+static regrsa_status read_rsa(struct rr_reader *reader, const struct key_type *type,
+                              struct wire public_part, struct wire part)
+{
     rr_rsa_numbers *key = reader->numbers = rr_numbers_new();
+
+    (void)type, (void)public_part;
     if (!key)
         return rr_fail_memory();
     bool complete = take_number(&part, key->n) && take_number(&part, key->e) &&
                     take_number(&part, key->d) && take_number(&part, key->qinv) &&
                     take_number(&part, key->p) && take_number(&part, key->q);
     return complete ? REGRSA_OK : rr_refuse_damaged("OpenSSH");
+}
+
+static regrsa_status read_ecdsa(struct rr_reader *reader, const struct key_type *type,
+                                struct wire public_part, struct wire part)
+{
+    take_string(&public_part); /* the curve's name, like the next */
+    take_string(&part);
+
+    const struct wire point = take_string(&part);
+    const struct wire scalar = take_string(&part);
+    if (!scalar.data)
+        return rr_refuse_damaged("OpenSSH");
+    RR_TRY(rr_ecdsa_from_scalar(&reader->curve_key, type->curve, bytes_of(scalar)));
+    RR_TRY(rr_check_point(reader->curve_key, bytes_of(point)));
+    return rr_check_point(reader->curve_key, bytes_of(take_string(&public_part)));
+}
+
+static regrsa_status read_ed25519(struct rr_reader *reader, const struct key_type *type,
+                                  struct wire public_part, struct wire part)
+{
+    const struct wire point = take_string(&part);
+    struct wire seed_and_point = take_string(&part);
+    const struct wire seed = take(&seed_and_point, point.size);
+
+    (void)type;
+    if (!seed.data)
+        return rr_refuse_damaged("OpenSSH");
+    RR_TRY(rr_ed25519_from_seed(&reader->curve_key, bytes_of(seed)));
+    RR_TRY(rr_check_point(reader->curve_key, bytes_of(point)));
+    RR_TRY(rr_check_point(reader->curve_key, bytes_of(seed_and_point)));
+    return rr_check_point(reader->curve_key, bytes_of(take_string(&public_part)));
+}
+
+static const struct key_type *find_type(const char *name)
+{
+    static const struct key_type types[] = {
+        {"ssh-rsa", read_rsa, NID_undef},
+        {"ecdsa-sha2-nistp256", read_ecdsa, NID_X9_62_prime256v1},
+        {"ecdsa-sha2-nistp384", read_ecdsa, NID_secp384r1},
+        {"ssh-ed25519", read_ed25519, NID_undef},
+    };
+
+    for (size_t i = 0; i < sizeof(types) / sizeof(*types); i++)
+        if (strcmp(name, types[i].name) == 0)
+            return &types[i];
+    return NULL;
 }
 
 static regrsa_status check_derivation(const char *name, uint32_t rounds)
@@ -87,7 +144,7 @@ regrsa_status rr_read_openssh(struct rr_reader *reader, uint8_t *data, size_t si
 {
     struct rr_openssh_encryption encryption;
     struct wire file = {data, size};
-    char kdf[16], type[64];
+    char kdf[16], type_name[64];
 
     struct wire start = take(&file, sizeof magic);
     take_name(&file, encryption.cipher, sizeof encryption.cipher);
@@ -101,11 +158,13 @@ regrsa_status rr_read_openssh(struct rr_reader *reader, uint8_t *data, size_t si
 
     struct wire public_part = take_string(&file);
     struct wire private_part = take_string(&file);
-    take_name(&public_part, type, sizeof type);
+    take_name(&public_part, type_name, sizeof type_name);
     if (!public_part.data || !private_part.data)
         return rr_refuse_damaged("OpenSSH");
-    if (strcmp(type, "ssh-rsa") != 0)
-        return rr_refuse_not_rsa(type);
+
+    const struct key_type *type = find_type(type_name);
+    if (!type)
+        return rr_refuse_algorithm(type_name);
 
     bool encrypted = strcmp(encryption.cipher, "none") != 0;
     if (encrypted) {
@@ -118,5 +177,10 @@ regrsa_status rr_read_openssh(struct rr_reader *reader, uint8_t *data, size_t si
         uint8_t *writable = data + (private_part.data - data);
         RR_TRY(rr_openssh_decrypt(reader, writable, private_part.size, &encryption));
     }
-    return read_private_part(reader, private_part, encrypted);
+
+    const uint32_t check = take_u32(&private_part);
+    if (take_u32(&private_part) != check)
+        return encrypted ? rr_refuse_passphrase() : rr_refuse_damaged("OpenSSH");
+    take_string(&private_part); /* the key's type again */
+    return type->read(reader, type, public_part, private_part);
 }

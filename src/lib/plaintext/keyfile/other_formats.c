@@ -14,6 +14,7 @@
     "convert it with: keytool -importkeystore -srckeystore FILE -destkeystore NEW.p12 "            \
     "-deststoretype pkcs12"
 #define HINT_BASE64 PIPED("base64 -di FILE")
+#define SSH_PUBLIC_KEY "an SSH public key, but no private key", "give the file without \".pub\""
 #define BASE64_OF_BEGIN "LS0tLS1CRUdJTi"
 
 enum place {
@@ -67,9 +68,9 @@ static const struct other_format files[] = {
      RR_HINT_PRIVATE_KEY},
     {IN_TEXT, "CERTIFICATE-----", "a certificate, but no private key", RR_HINT_PRIVATE_KEY},
     {IN_TEXT, "PUBLICKEY", "a public key, but no private key", RR_HINT_PRIVATE_KEY},
-    {IN_TEXT, "ssh-rsa", "an SSH public key, but no private key", "give the file without \".pub\""},
-    {IN_TEXT, "ssh-ed25519", "an SSH public key for Ed25519, not RSA", RR_HINT_KEYGEN},
-    {IN_TEXT, "ecdsa-sha2-", "an SSH public key for ECDSA, not RSA", RR_HINT_KEYGEN},
+    {IN_TEXT, "ssh-rsa", SSH_PUBLIC_KEY},
+    {IN_TEXT, "ssh-ed25519", SSH_PUBLIC_KEY},
+    {IN_TEXT, "ecdsa-sha2-", SSH_PUBLIC_KEY},
     {0},
 };
 
@@ -127,11 +128,11 @@ regrsa_status rr_refuse_unknown(const uint8_t *file, size_t size)
     OPENSSL_clear_free(text, size + 1);
     RR_TRY(status);
 
-    if (size >= 2 && file[0] == (V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE) && file[1] >= 0x80 &&
-        rr_sequence_size(file, size) == 0)
+    if (size >= 3 && file[0] == (V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE) &&
+        (file[1] >= 0x80 || file[2] == V_ASN1_INTEGER) && rr_sequence_size(file, size) == 0)
         return rr_refuse_damaged("DER");
     return rr_fail_hint(REGRSA_ERR_FORMAT,
-                        "give a PKCS#1, PKCS#8, PKCS#12 or OpenSSH file; PEM text needs its BEGIN "
-                        "and END lines",
+                        "give a PKCS#1, PKCS#8, PKCS#12, SEC1 or OpenSSH file; PEM text needs its "
+                        "BEGIN and END lines",
                         "it holds no private key in a known format");
 }

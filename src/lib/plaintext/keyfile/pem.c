@@ -26,7 +26,7 @@ static bool holds_pkcs12(const char *label)
     return strcmp(label, "PKCS12") == 0;
 }
 
-/* Returns the number of wanted blocks, and gives the last. */
+/* Returns the number of wanted blocks, and gives the last. Live ones outrank commented ones. */
 static size_t find_blocks(struct rr_pem_block *found, const uint8_t *file, size_t size,
                           bool (*is_wanted)(const char *label))
 {
@@ -35,10 +35,13 @@ static size_t find_blocks(struct rr_pem_block *found, const uint8_t *file, size_
     size_t count = 0;
 
     while (rr_pem_next(&walk, &block)) {
-        if (block.body && is_wanted(block.label)) {
-            *found = block;
-            count++;
-        }
+        if (!block.body || !is_wanted(block.label) ||
+            (count > 0 && block.is_commented && !found->is_commented))
+            continue;
+        if (count > 0 && found->is_commented && !block.is_commented)
+            count = 0;
+        *found = block;
+        count++;
     }
     return count;
 }
@@ -112,10 +115,8 @@ static regrsa_status read_body(struct rr_reader *reader, const struct rr_pem_blo
 
 static regrsa_status read_block(struct rr_reader *reader, const struct rr_pem_block *block)
 {
-    if (strcmp(block->label, "EC" PRIVATE_KEY) == 0)
-        return rr_refuse_not_rsa("EC");
     if (strcmp(block->label, "DSA" PRIVATE_KEY) == 0)
-        return rr_refuse_not_rsa("DSA");
+        return rr_refuse_algorithm("DSA");
     if (!block->body_end)
         return rr_refuse_damaged("PEM");
 

@@ -33,7 +33,7 @@ static regrsa_status read_key_bag(struct bundle_walk *walk, const PKCS12_SAFEBAG
     const X509_SIG *encrypted = PKCS12_SAFEBAG_get0_pkcs8(bag);
     const X509_ALGOR *scheme;
 
-    if (walk->reader->numbers)
+    if (rr_reader_has_key(walk->reader))
         return rr_refuse_several_keys();
     if (encrypted && (walk->is_survey || walk->is_hidden)) {
         X509_SIG_get0(encrypted, &scheme, NULL);
@@ -182,7 +182,7 @@ static regrsa_status read_bundle(struct rr_reader *reader, PKCS12 *bundle,
 
     const regrsa_status status = read_parts(&walk, parts);
     if (status == REGRSA_ERR_PASSPHRASE ||
-        (status == REGRSA_OK && !reader->numbers && walk.skipped_a_part))
+        (status == REGRSA_OK && !rr_reader_has_key(reader) && walk.skipped_a_part))
         return opens_some_part(reader, bundle, mac_is_empty)
                    ? rr_fail_hint(
                          REGRSA_ERR_PASSPHRASE,
@@ -191,7 +191,7 @@ static regrsa_status read_bundle(struct rr_reader *reader, PKCS12 *bundle,
                          "has another")
                    : rr_refuse_passphrase();
     RR_TRY(status);
-    if (!reader->numbers)
+    if (!rr_reader_has_key(reader))
         return rr_refuse_public("PKCS#12 certificates");
     return mac_is_locked && !opens_some_part(reader, bundle, false) ? rr_refuse_passphrase()
                                                                     : REGRSA_OK;

@@ -2,6 +2,8 @@
 #include "pkcs8.h"
 
 #include "decrypt.h"
+#include "lib/plaintext/ec/clear_key.h"
+#include "lib/plaintext/ec/sec1.h"
 #include "lib/plaintext/rsa/numbers.h"
 #include "refusals.h"
 
@@ -109,17 +111,15 @@ static regrsa_status refuse_algorithm(const ASN1_OBJECT *algorithm)
     char name[80];
 
     switch (OBJ_obj2nid(algorithm)) {
-    case NID_X9_62_id_ecPublicKey:
-        return rr_refuse_not_rsa("EC");
     case NID_rsaesOaep:
         return refuse_restriction("OAEP");
     case NID_dsa:
-        return rr_refuse_not_rsa("DSA");
+        return rr_refuse_algorithm("DSA");
     case NID_dhKeyAgreement:
-        return rr_refuse_not_rsa("Diffie-Hellman");
+        return rr_refuse_algorithm("Diffie-Hellman");
     default:
-        return rr_refuse_not_rsa(OBJ_obj2txt(name, sizeof name, algorithm, 0) > 0 ? name
-                                                                                  : "unknown");
+        return rr_refuse_algorithm(OBJ_obj2txt(name, sizeof name, algorithm, 0) > 0 ? name
+                                                                                    : "unknown");
     }
 }
 
@@ -128,6 +128,10 @@ regrsa_status rr_read_pkcs8(struct rr_reader *reader, const X509_ALGOR *algorith
 {
     int nid = OBJ_obj2nid(algorithm->algorithm);
 
+    if (nid == NID_X9_62_id_ecPublicKey)
+        return rr_read_sec1(&reader->curve_key, key, algorithm->parameter);
+    if (nid == NID_ED25519)
+        return rr_read_ed25519_seed(&reader->curve_key, key);
     if (nid != NID_rsaEncryption && nid != NID_rsa && nid != NID_rsassaPss)
         return refuse_algorithm(algorithm->algorithm);
     reader->numbers = rr_numbers_parse(key.data, key.size);
@@ -135,6 +139,14 @@ regrsa_status rr_read_pkcs8(struct rr_reader *reader, const X509_ALGOR *algorith
         return rr_refuse_damaged("PKCS#8");
     reader->is_pss = nid == NID_rsassaPss;
     return reader->is_pss ? read_pss_limits(&reader->pss, algorithm->parameter) : REGRSA_OK;
+}
+
+regrsa_status rr_read_parsed_pkcs8(struct rr_reader *reader, const rr_pkcs8 *info)
+{
+    RR_TRY(rr_read_pkcs8(reader, info->algorithm, rr_octets(info->key)));
+    return reader->curve_key && info->public_key
+               ? rr_check_point(reader->curve_key, rr_octets(info->public_key))
+               : REGRSA_OK;
 }
 
 regrsa_status rr_read_encrypted_pkcs8(struct rr_reader *reader, const X509_SIG *encrypted)
@@ -148,8 +160,7 @@ regrsa_status rr_read_encrypted_pkcs8(struct rr_reader *reader, const X509_SIG *
 
     rr_pkcs8 *info = rr_pkcs8_parse(clear.data, clear.size);
     rr_clear_text_free(&clear);
-    regrsa_status status = info ? rr_read_pkcs8(reader, info->algorithm, rr_octets(info->key))
-                                : rr_refuse_damaged("PKCS#8");
+    regrsa_status status = info ? rr_read_parsed_pkcs8(reader, info) : rr_refuse_damaged("PKCS#8");
     rr_pkcs8_free(info);
     return status;
 }

@@ -20,4 +20,7 @@ rr_pkcs8 *rr_pkcs8_parse(const uint8_t *der, size_t size);
 /* Wipes and frees, or does nothing given NULL. */
 void rr_pkcs8_free(rr_pkcs8 *info);
 
+/* As rr_read_pkcs8(), and checks a curve's public key if there is one. */
+regrsa_status rr_read_parsed_pkcs8(struct rr_reader *reader, const rr_pkcs8 *info);
+
 #endif

@@ -3,7 +3,7 @@
  * What the readers of each format share.
  *
  * libcrypto's OSSL_DECODER and PEM readers free copies of a key without wiping them. So these use
- * its ASN.1 parser and its ciphers directly, and all end in the same plain list of numbers.
+ * its ASN.1 parser and its ciphers directly, and make the key from its plain numbers.
  */
 #ifndef RR_KEYFILE_READER_H
 #define RR_KEYFILE_READER_H
@@ -35,7 +35,8 @@ struct rr_reader {
     const uint8_t *file;
     size_t file_size;
 
-    /* What has been found. */
+    /* What has been found: a key on a curve, or an RSA key's numbers. */
+    EVP_PKEY *curve_key;
     rr_rsa_numbers *numbers;
     bool is_pss;
     struct rr_pss_limits pss;
@@ -52,6 +53,11 @@ struct rr_reader {
     size_t spelling_count;
     bool has_decrypted; /* so the passphrase is right for at least one part of the file */
 };
+
+static inline bool rr_reader_has_key(const struct rr_reader *reader)
+{
+    return reader->curve_key || reader->numbers;
+}
 
 /* Gets the passphrase, unless the reader has it already, and adds its spellings. */
 regrsa_status rr_reader_ask(struct rr_reader *reader);

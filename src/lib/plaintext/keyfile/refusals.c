@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "refusals.h"
 
-regrsa_status rr_refuse_not_rsa(const char *algorithm)
+regrsa_status rr_refuse_algorithm(const char *algorithm)
 {
     return rr_fail_hint(REGRSA_ERR_UNSUPPORTED, RR_HINT_KEYGEN,
-                        "its key is %s, not RSA; only RSA keys can be sealed", algorithm);
+                        "its key is %s; only RSA, P-256, P-384 and Ed25519 keys can be sealed",
+                        algorithm);
 }
 
 regrsa_status rr_refuse_public(const char *what)

@@ -9,8 +9,8 @@
 #define RR_HINT_PRIVATE_KEY "give the file that holds the private key"
 #define RR_HINT_REENCRYPT "encrypt the key again with AES-CBC, using the tool that wrote it"
 
-/* `algorithm` is a name such as "EC". */
-regrsa_status rr_refuse_not_rsa(const char *algorithm);
+/* `algorithm` completes "its key is", as "DSA" does. */
+regrsa_status rr_refuse_algorithm(const char *algorithm);
 
 /* `what` is a phrase such as "a certificate". */
 regrsa_status rr_refuse_public(const char *what);

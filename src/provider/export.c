@@ -19,7 +19,8 @@ static bool is_move(const struct rr_pkey *key, OSSL_CALLBACK *callback)
     EVP_PKEY *ours = NULL;
 
     provider->set_error_mark(provider->core);
-    EVP_PKEY_CTX *maker = EVP_PKEY_CTX_new_from_name(provider->libctx, key->type, RR_OURS);
+    EVP_PKEY_CTX *maker =
+        EVP_PKEY_CTX_new_from_name(provider->libctx, key->type->name, key->type->ours);
     const bool compared = maker && EVP_PKEY_fromdata_init(maker) > 0 &&
                           EVP_PKEY_todata(key->public_half, EVP_PKEY_PUBLIC_KEY, &params) > 0 &&
                           EVP_PKEY_fromdata(maker, &ours, EVP_PKEY_PUBLIC_KEY, params) > 0 &&
@@ -36,7 +37,9 @@ static int refuse_private_half(const struct rr_pkey *key, OSSL_CALLBACK *callbac
     if (is_move(key, callback))
         return RR_RAISE(key->provider, REGRSA_ERR_KEY_USAGE,
                         "the algorithm is another provider's, which cannot use a sealed key; "
-                        "hint: fetch it with the property query \"" RR_OURS "\"");
+                        "hint: %s",
+                        key->type->cipher ? "fetch it with the property query \"" RR_OURS "\""
+                                          : "sign with EVP_DigestSign(), which names no algorithm");
     return RR_RAISE(key->provider, REGRSA_ERR_KEY_USAGE,
                     "a sealed key's private half cannot be exported through OpenSSL; "
                     "hint: \"regrsa export\" does that, given the passphrase");
@@ -72,9 +75,14 @@ int rr_pkey_export(void *keydata, int selection, OSSL_CALLBACK *param_cb, void *
     latest_receiver = param_cb;
     if (!key->public_half)
         return 0;
-    /* Given only n and e when it asked for more, OpenSSL would take them for the whole key. */
+    /* Given only the public half when it asked for more, OpenSSL would take them for the whole key.
+     */
     if (key->sealed && (selection & OSSL_KEYMGMT_SELECT_PRIVATE_KEY))
         return refuse_private_half(key, param_cb);
+    if (key->is_only_curve)
+        selection &= OSSL_KEYMGMT_SELECT_ALL_PARAMETERS;
+    if (key->type->has_curve)
+        return EVP_PKEY_export(key->public_half, selection, param_cb, cbarg);
     if (selection == OSSL_KEYMGMT_SELECT_DOMAIN_PARAMETERS && widen_move(key, param_cb, cbarg))
         selection |= OSSL_KEYMGMT_SELECT_PUBLIC_KEY;
     /* OpenSSL's text encoder would make a key with no modulus of that, and crash on it. */

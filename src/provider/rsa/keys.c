@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* A sealed RSA key's public half, as another provider's key. */
-#include "provider/key.h"
+/* The key managers for RSA and RSA-PSS. */
+#include "provider/keymgmt.h"
 
 #include <openssl/bn.h>
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 #include <openssl/param_build.h>
 
-const char *rr_pkey_type(const regrsa_public_key *public_key)
-{
-    return regrsa_public_key_usage(public_key, NULL, NULL, NULL) == REGRSA_USAGE_ANY ? "RSA"
-                                                                                     : "RSA-PSS";
-}
+#define PUBLIC_PARAMS                                                                              \
+    OSSL_PARAM_BN(OSSL_PKEY_PARAM_RSA_N, NULL, 0), OSSL_PARAM_BN(OSSL_PKEY_PARAM_RSA_E, NULL, 0),  \
+        OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_RSA_DIGEST, NULL, 0),                               \
+        OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_RSA_MGF1_DIGEST, NULL, 0),                          \
+        OSSL_PARAM_int(OSSL_PKEY_PARAM_RSA_PSS_SALTLEN, NULL)
 
 static bool push_restrictions(OSSL_PARAM_BLD *builder, const regrsa_public_key *public_key)
 {
@@ -29,7 +29,7 @@ static bool push_restrictions(OSSL_PARAM_BLD *builder, const regrsa_public_key *
            OSSL_PARAM_BLD_push_int(builder, OSSL_PKEY_PARAM_RSA_PSS_SALTLEN, (int)min_salt_len);
 }
 
-bool rr_pkey_set_public(struct rr_pkey *key, const regrsa_public_key *public_key)
+static bool set_public(struct rr_pkey *key, const regrsa_public_key *public_key)
 {
     size_t n_len;
     size_t e_len;
@@ -52,3 +52,16 @@ bool rr_pkey_set_public(struct rr_pkey *key, const regrsa_public_key *public_key
     BN_free(n);
     return made;
 }
+
+#define RSA_TYPE(type_name)                                                                        \
+    {                                                                                              \
+        .name = (type_name), .ours = RR_OURS, .theirs = "provider!=regrsa",                        \
+        .private_param = OSSL_PKEY_PARAM_RSA_D, .signature = RR_OPERATION_NAME,                    \
+        .cipher = RR_OPERATION_NAME, .signs_digests = true, .set_public = set_public,              \
+    }
+
+const struct rr_pkey_type rr_pkey_rsa = RSA_TYPE("RSA");
+const struct rr_pkey_type rr_pkey_rsa_pss = RSA_TYPE("RSA-PSS");
+
+RR_DEFINE_KEYMGMT(rsa, PUBLIC_PARAMS);
+RR_DEFINE_KEYMGMT(rsa_pss, PUBLIC_PARAMS);

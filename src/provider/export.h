@@ -3,7 +3,7 @@
 #ifndef RR_PROVIDER_EXPORT_H
 #define RR_PROVIDER_EXPORT_H
 
-#include "provider/key.h"
+#include "key.h"
 
 OSSL_FUNC_keymgmt_export_fn rr_pkey_export;
 
