@@ -47,6 +47,8 @@ class InstalledRoot(CleanRoot):
     def set_up_last_release(self):
         self.file("/usr/sbin/grub-probe").write_text(GRUB_PROBE)
         self.file("/etc/default/grub").write_text('GRUB_CMDLINE_LINUX="audit=0"\n')
+        # The agent's PrivateTmp needs it writable.
+        self.file("/etc/fstab").write_text("tmp /var/tmp tmpfs defaults\n")
         for server in SERVERS:
             self.file(f"/etc/systemd/system/{re.sub('@.*', '@', server)}.service").write_text(
                 SERVER
