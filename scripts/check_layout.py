@@ -44,6 +44,11 @@ MAY_HANDLE_SECRETS = (
 # The doctor loads a sealed key as a server would, to try the provider.
 LOADS_A_SEALED_KEY = ("src/cli/doctor/signing.c", "PEM_read_bio_PrivateKey_ex")
 
+# Only an algorithm's own folders know its numbers. The released ioctls and functions name RSA's.
+ALGORITHM_FOLDERS = {"rsa", "ec"}
+RELEASED_ABI = ("include/", "shim/device.c")
+NAMES_A_NUMBER = re.compile(r"(?<![a-z])(primes?|modulus|moduli)(?![a-z])", re.I)
+
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"', re.S)
 INCLUDE = re.compile(r'^\s*[#%]\s*include\s*["<]([^">]+)[">]', re.M)
 
@@ -71,6 +76,12 @@ def wrong_calls(path: Path, text: str) -> Iterator[str]:
                 yield f"{path}: only src/lib/plaintext may use {match[1]}"
 
 
+def wrong_names(path: Path, text: str) -> Iterator[str]:
+    if ALGORITHM_FOLDERS.isdisjoint(path.parts) and not str(path).startswith(RELEASED_ABI):
+        for name in sorted(set(NAMES_A_NUMBER.findall(text))):
+            yield f'{path}: only an algorithm\'s own folder may say "{name}"'
+
+
 def faults(root: Path) -> Iterator[str]:
     sources = sorted(
         path.relative_to(root)
@@ -84,6 +95,7 @@ def faults(root: Path) -> Iterator[str]:
         text = (root / path).read_text(encoding="utf-8")
         yield from wrong_includes(root, path, text)
         yield from wrong_calls(path, text)
+        yield from wrong_names(path, text)
     for folder, count in Counter(path.parent for path in sources if path.suffix == ".c").items():
         if folder.parts[0] == "src" and count > MOST_C_FILES:
             yield f"{folder} has {count} C files; the limit is {MOST_C_FILES}"

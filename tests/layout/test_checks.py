@@ -61,6 +61,15 @@ class Layout(CopyOfTree):
         for call in calls:
             self.assertIn(f"src/lib/key/a.h: only src/lib/plaintext may use {call}", complaints)
 
+    def test_only_an_algorithms_folder_names_its_numbers(self):
+        (self.root / "src/lib/rsa/a.h").write_text("key->prime_bytes")
+        self.assertEqual(self.complaints(), "")
+        (self.root / "src/lib/key/a.h").write_text("key->prime_bytes")
+        (self.root / "asm/common/a.inc").write_text("MAX_MODULUS_BYTES")
+        complaints = self.complaints()
+        self.assertRegex(complaints, 'src/lib/key/a.h: .* may say "prime"')
+        self.assertRegex(complaints, 'asm/common/a.inc: .* may say "MODULUS"')
+
     def test_a_folder_has_at_most_16_c_files(self):
         folder = self.root / "src/lib/crowded"
         folder.mkdir()
