@@ -208,6 +208,15 @@ class Choosing(AgentCase):
         self.socket.unlink()
         self.refuse(str(self.socket), "status", env=settings)
 
+    def test_a_bad_conf_file_does_not_stop_a_lock_that_names_the_agent(self):
+        self.start()
+        conf = self.public / "regrsa.conf"
+        conf.write_text("bakend = agent\n")
+        settings = {"REGRSA_CONF": str(conf), "REGRSA_SOCKET": "", "REGRSA_BACKEND": ""}
+        self.refuse("bakend", "lock", env=settings)
+        self.succeed("lock", "--backend", "agent", "--socket", self.socket, env=settings)
+        self.assertTrue(self.status()["locked"])
+
     def test_another_engine_than_the_agents_is_refused(self):
         self.start("--engine", "mulx")
         self.assert_signs(env={"REGRSA_ENGINE": "mulx"})

@@ -97,6 +97,16 @@ class Monitoring(AgentCase):
         unnamed = [name for name in metrics if name.startswith('key_operations_total{name="",')]
         self.assertEqual(len(unnamed), 1)
 
+    def test_keys_of_another_vault_are_errors(self):
+        self.add_key("ours")
+        self.start()
+        self.assertEqual(self.metrics()["key_errors"], 0)
+        with Vault() as other:
+            passphrase = ("--new-passphrase-file", other.passphrase_file)
+            self.succeed("rewrap", *self.credentials, "--to", other.path, *passphrase, self.keys)
+        self.assertEqual(self.metrics()["key_errors"], 1)
+        self.assertEqual(self.attempt("doctor", "--vault", self.vault.path).returncode, 1)
+
     def add_odd_files(self):
         for name in (AWKWARD, "\udcfe", "\udcff", "\x1b[2J\r\x9b", "café"):
             self.add_key(name)

@@ -23,6 +23,10 @@ class Bundles(CommandCase):
     def assert_sealed(self):
         self.assertEqual(self.succeed("export", "site.pem", "--unencrypted").stdout, self.key)
 
+    def pkcs12(self):
+        export = ["pkcs12", "-export", "-inkey", "key.pem", "-passout", "pass:"]
+        return run("openssl", *export, stdin=self.certificate)
+
     def sealed_block(self):
         return re.search(rb"(?s)-----BEGIN REGRSA.*KEY-----\n", Path("site.pem").read_bytes())[0]
 
@@ -61,9 +65,8 @@ class Bundles(CommandCase):
             self.assert_sealed()
 
     def test_it_refuses_to_lose_a_certificate_or_to_leave_a_secret(self):
-        export = ["pkcs12", "-export", "-inkey", "key.pem", "-passout", "pass:"]
         for content, cause in (
-            (run("openssl", *export, stdin=self.certificate), "certificates would be lost"),
+            (self.pkcs12(), "certificates would be lost"),
             (self.certificate + run("openssl", "pkey", "-text", stdin=self.key), "secret numbers"),
             (re.sub(rb"(?m)^(?=.)", b"# ", self.key) + self.key, "commented out"),
         ):
@@ -76,8 +79,27 @@ class Bundles(CommandCase):
         self.assertIn("certificates were not copied", said)
         os.link("site.pem", "twin")
         self.assertIn("hard link", self.succeed(*IN_PLACE).stderr)
-        said = self.succeed("import", "key.pem", "-fo", "site.pem").stderr
-        self.assertIn("held certificates", said)
+        os.link("key.pem", "other name")
+        said = self.succeed("import", "key.pem", "-fo", "other name").stderr
+        self.assertIn('"key.pem" is still on disk', said)
+        said = self.succeed("import", self.write("p12", self.pkcs12()), "-o", "from p12").stderr
+        self.assertIn("certificates were not copied", said)
+
+    def test_a_sealed_bundle_keeps_its_certificates(self):
+        self.write("site.pem", self.certificate + self.key + self.certificate)
+        self.succeed(*IN_PLACE)
+        before = self.sealed_block()
+        self.succeed("import", "key.pem", "-fo", "site.pem")
+        self.assertNotEqual(self.sealed_block(), before)
+        whole = self.certificate + self.sealed_block() + self.certificate
+        self.assertEqual(Path("site.pem").read_bytes(), whole)
+        self.write("site.pem", self.key + before)
+        self.refuse("a sealed key too", *IN_PLACE)
+
+    def test_no_other_file_loses_its_certificates(self):
+        for content in (self.certificate, self.pkcs12()):
+            output = self.write("site.pem", content)
+            self.refuse("certificates would be lost", "import", "key.pem", "-fo", output)
 
     def test_a_certificate_that_is_renewed_during_the_prompt_is_not_lost(self):
         self.write("site.pem", self.key)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """rewrap moves keys to another vault, changes nothing else, and can be stopped at any moment."""
 
+import base64
 import fcntl
 import json
 import os
@@ -169,6 +170,10 @@ class Rewrap(CommandCase):
             "backup.txt": (vault + self.sealed, "holds a vault"),
             "backup/keys/a.key": (self.sealed, "a vault of its own"),
             "linked": (self.sealed, "hard link"),
+            **{
+                f"secret{shift}.yaml": (base64.b64encode(b"#" * shift + self.sealed), "base64")
+                for shift in range(3)
+            },
         }
         for name, (data, _) in causes.items():
             self.write(f"keys/{name}", data)
@@ -178,7 +183,7 @@ class Rewrap(CommandCase):
 
         done = self.attempt(*REWRAP, "keys")
         self.assertEqual(done.returncode, 1)
-        self.assertRegex(done.stderr, "14 of 15 files were not moved\nhint: keep both vaults")
+        self.assertRegex(done.stderr, "17 of 18 files were not moved\nhint: keep both vaults")
         for name, (data, cause) in causes.items():
             self.assertRegex(done.stdout.decode(), f"NOT MOVED +keys/{name}: .*{cause}")
             self.assertEqual(Path(f"keys/{name}").read_bytes(), data)

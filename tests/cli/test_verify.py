@@ -131,11 +131,15 @@ class Verify(CommandCase):
         self.write("by issuer", run("openssl", "dgst", "-sign", "ca.pem", "message"))
         self.sign()
         ders = [run("openssl", "x509", "-outform", "DER", stdin=pem) for pem in chain]
-        for order in (*itertools.permutations(chain), ders):
+        self.write("leaf", chain[2])
+        pkcs7 = run("openssl", "crl2pkcs7", "-nocrl", "-certfile", "leaf")
+        mixed = ([pkcs7, chain[1]], [ders[2], chain[1]])
+        for order in (*itertools.permutations(chain), ders, *mixed):
             self.assert_valid("message", key=self.write("chain", b"".join(order)))
             self.refuse("not valid", "verify", "-k", "chain", "-s", "by issuer", "message")
-        self.write("chain", chain[1] + armour("CERTIFICATE", ders[2][:-9]))
-        self.refuse("damaged", "verify", "-k", "chain", "-s", "by issuer", "message")
+        for leaf in (armour("CERTIFICATE", ders[2][:-9]), chain[2][2:]):
+            self.write("chain", leaf + chain[1])
+            self.refuse("damaged", "verify", "-k", "chain", "-s", "by issuer", "message")
 
     def test_several_keys_are_refused_and_commented_out_ones_do_not_count(self):
         self.sign()

@@ -25,7 +25,7 @@ static void warn_of_original(const char *path, bool was_replaced)
                 path);
 }
 
-/* Whether the output has a clear key among other things to keep, or is the input itself. */
+/* Whether the output has certificates to keep, or is the input itself. */
 static bool is_bundle(const char *output, bool is_input)
 {
     struct rr_inspection found;
@@ -33,7 +33,7 @@ static bool is_bundle(const char *output, bool is_input)
 
     return !rr_is_standard_output(output) && stat(output, &file) == 0 && S_ISREG(file.st_mode) &&
            (is_input ||
-            (rr_inspect_file(&found, output) && found.has_clear_key && found.has_certificate));
+            (rr_inspect_file(&found, output) && (found.has_certificate || found.is_pkcs12)));
 }
 
 static bool import(const struct rr_call *call, struct rr_bundle *bundle)
@@ -47,7 +47,8 @@ static bool import(const struct rr_call *call, struct rr_bundle *bundle)
     regrsa_status status =
         regrsa_import(call->config, sealed, sizeof sealed, &size, file.data, file.size);
     const bool drops_certificates =
-        !bundle && memmem(file.data, file.size, CERTIFICATE, strlen(CERTIFICATE));
+        rr_is_pkcs12(file.data, file.size) ||
+        (!bundle && memmem(file.data, file.size, CERTIFICATE, strlen(CERTIFICATE)));
     rr_contents_free(&file);
 
     if (!rr_check(status, "cannot import \"%s\"", call->operand) ||
@@ -74,7 +75,7 @@ static enum rr_exit run(const struct rr_call *call)
     rr_bundle_free(&bundle);
     if (!done)
         return RR_EXIT_FAILURE;
-    warn_of_original(path, in_place);
+    warn_of_original(path, rr_is_read_from(path, output)); /* no longer so for a hard link */
     rr_warn_of_freed_key();
     return RR_EXIT_OK;
 }

@@ -51,6 +51,10 @@ static enum rr_exit run(const struct rr_call *call)
     const bool done =
         rr_account_print(&job.account, call) && finished && require_all_moved(&job.account);
 
+    if (done && job.account.counts[RR_MOVED] > 0)
+        rr_note("the moved keys work only with \"%s\": make it the vault in use, then lock and "
+                "unlock the module or the agent",
+                rr_option(call, "to"));
     rr_account_free(&job.account);
     return rr_exit_status(done);
 }

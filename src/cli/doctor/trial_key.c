@@ -53,5 +53,10 @@ void rr_borrow_key(struct rr_examination *exam, struct rr_contents *key_file)
             rr_finding(exam, RR_FINE, "key", NULL, "without the passphrase, the trials use \"%s\"",
                        path);
     }
+    if (!key_file->data && regrsa_directory_count(directory) > 0 &&
+        exam->backend.flags & REGRSA_INFO_VAULT_ID)
+        rr_finding(exam, RR_BROKEN, "key",
+                   "unlock with the keys' own vault, or move them with \"regrsa rewrap\"",
+                   "no key that can be read in the key directory belongs to the unlocked vault");
     regrsa_directory_close(directory);
 }

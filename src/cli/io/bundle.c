@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "bundle.h"
 
+#include "inspect.h"
 #include "lib/private/file_update.h"
 #include "report.h"
 
@@ -31,15 +32,6 @@ static bool rest_mentions(const struct rr_bundle *bundle, const char *word)
            mentions(old->data + bundle->place.end, old->size - bundle->place.end, word);
 }
 
-/* A SEQUENCE that starts with the version, 3. That of a lone key is 0 or 1. */
-static bool is_pkcs12(const struct rr_contents *file)
-{
-    enum { HEADER_BYTES = 8 };
-
-    return file->size > HEADER_BYTES && file->data[0] == 0x30 &&
-           memmem(file->data, HEADER_BYTES, "\x02\x01\x03", 3);
-}
-
 /* "openssl pkey -text" writes the key's numbers beside its block. They must not stay. */
 static bool check_rest(struct rr_bundle *bundle)
 {
@@ -62,15 +54,22 @@ bool rr_bundle_read(struct rr_bundle *bundle, const char *path)
     if (old->size > REGRSA_MAX_FILE_SIZE)
         return rr_refuse(NULL, CANNOT_REPLACE ": it is larger than 1 MiB", path);
 
-    const regrsa_status status =
+    regrsa_status status =
         regrsa_bundle_find(&bundle->place, old->data, old->size, RR_CLEAR_KEY_LABEL);
+    if (status == REGRSA_OK && rest_mentions(bundle, "BEGINREGRSASEALEDKEY"))
+        return rr_refuse("leave one key in it, or " ELSEWHERE,
+                         CANNOT_REPLACE ": it holds a sealed key too", path);
+    if (status == REGRSA_ERR_NOT_FOUND)
+        status = regrsa_bundle_find(&bundle->place, old->data, old->size, REGRSA_SEALED_KEY_LABEL);
     if (status == REGRSA_OK)
         return check_rest(bundle);
     if (status != REGRSA_ERR_NOT_FOUND)
         return rr_refuse("leave one whole key in it, or " ELSEWHERE, CANNOT_REPLACE ": %s", path,
                          regrsa_error_detail());
+    if (mentions(old->data, old->size, "CERTIFICATE-"))
+        return rr_refuse(ELSEWHERE, CANNOT_REPLACE ": its certificates would be lost", path);
     bundle->is_key_alone = true;
-    return !(is_pkcs12(old) || mentions(old->data, old->size, "BEGINPKCS12")) ||
+    return !(rr_is_pkcs12(old->data, old->size) || mentions(old->data, old->size, "BEGINPKCS12")) ||
            rr_refuse(ELSEWHERE "; \"openssl pkcs12 -nokeys\" extracts the certificates",
                      CANNOT_REPLACE ": it is PKCS#12, and its certificates would be lost", path);
 }

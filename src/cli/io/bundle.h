@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Puts a sealed key in the place of a file's clear key, and keeps everything else in that file. */
+/* Puts a sealed key in the place of a file's key, and keeps everything else in that file. */
 #ifndef RR_CLI_BUNDLE_H
 #define RR_CLI_BUNDLE_H
 

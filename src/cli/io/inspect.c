@@ -58,6 +58,22 @@ static bool has_bare_key(const struct window *window)
     return false;
 }
 
+/* Part of a sealed key's label, at each of base64's three alignments. */
+static bool has_key_in_base64(const struct window *visible)
+{
+    return contains(visible, "TiBSRUdSU0EgU0VBTEVEIEtFWS0t") ||
+           contains(visible, "IFJFR1JTQSBTRUFMRUQgS0VZLS0t") ||
+           contains(visible, "UkVHUlNBIFNFQUxFRCBLRVktLS0t");
+}
+
+/* A SEQUENCE that starts with the version, 3. That of a lone key is 0 or 1. */
+bool rr_is_pkcs12(const uint8_t *data, size_t size)
+{
+    enum { HEADER_BYTES = 8 };
+
+    return size > HEADER_BYTES && data[0] == 0x30 && memmem(data, HEADER_BYTES, "\x02\x01\x03", 3);
+}
+
 static void inspect_start(struct rr_inspection *found, struct reading *reading)
 {
     /* gzip, bzip2, xz, Zstandard, LZ4, zip and 7z */
@@ -66,6 +82,7 @@ static void inspect_start(struct rr_inspection *found, struct reading *reading)
 
     for (size_t i = 0; i < sizeof compressed / sizeof *compressed; i++)
         found->is_compressed |= starts_with(&reading->raw, compressed[i]);
+    found->is_pkcs12 = rr_is_pkcs12(reading->raw.bytes, reading->raw.size);
     reading->is_bare_key = starts_with(&reading->raw, BARE_KEY);
     reading->is_text_archive = starts_with(&reading->raw, "!<arch>");
 }
@@ -84,6 +101,7 @@ static void inspect_chunk(struct rr_inspection *found, struct reading *reading, 
         reading->zeros = byte == 0 ? reading->zeros + 1 : 0;
     }
     found->has_sealed_key |= contains(visible, "REGRSASEALEDKEY-----") || has_bare_key(raw);
+    found->has_encoded_key |= has_key_in_base64(visible);
     found->has_vault |= contains(visible, "REGRSAVAULT-----");
     found->has_clear_key |= contains(visible, "PRIVATEKEY-----");
     found->has_certificate |= contains(visible, "CERTIFICATE-----");

@@ -12,6 +12,7 @@
 
 #include <openssl/core_names.h>
 #include <openssl/param_build.h>
+#include <openssl/pkcs7.h>
 #include <openssl/x509.h>
 
 #include <endian.h>
@@ -30,7 +31,19 @@ struct findings {
     bool has_unreadable_key, has_unreadable_certificate;
 };
 
-/* Adds the key or certificate at *der, and moves past it. */
+static bool add_pkcs7(struct rr_key_set *keys, PKCS7 *bundle)
+{
+    STACK_OF(X509) *certificates =
+        bundle && PKCS7_type_is_signed(bundle) && bundle->d.sign ? bundle->d.sign->cert : NULL;
+    bool added = sk_X509_num(certificates) > 0;
+
+    while (sk_X509_num(certificates) > 0)
+        added &= rr_key_set_add_certificate(keys, sk_X509_shift(certificates));
+    PKCS7_free(bundle);
+    return added;
+}
+
+/* Adds the key or the certificates at *der, and moves past them. */
 static bool add_der(struct rr_key_set *keys, const uint8_t **der, const uint8_t *end)
 {
     const uint8_t *at = *der;
@@ -44,6 +57,10 @@ static bool add_der(struct rr_key_set *keys, const uint8_t **der, const uint8_t 
     if (!added) {
         at = *der;
         added = rr_key_set_add_certificate(keys, d2i_X509(NULL, &at, size));
+    }
+    if (!added) {
+        at = *der;
+        added = add_pkcs7(keys, d2i_PKCS7(NULL, &at, size));
     }
     *der = at;
     return added;
@@ -64,11 +81,29 @@ static regrsa_status add_blocks(struct findings *found, const char *label, bool 
     return status == REGRSA_ERR_NOT_FOUND ? REGRSA_OK : status;
 }
 
+/* Whether a block ends that never began, as when the start of a file is cut off. */
+static bool has_stray_end(const struct rr_contents *file)
+{
+    int open_blocks = 0;
+
+    for (const char *line = (const char *)file->data; *line && open_blocks >= 0;
+         line += strcspn(line, "\r\n")) {
+        line += strspn(line, " \t\r\n");
+
+        const size_t length = strcspn(line, "\r\n");
+        open_blocks += memmem(line, length, "-----BEGIN", strlen("-----BEGIN")) != NULL;
+        open_blocks -= memmem(line, length, "-----END", strlen("-----END")) != NULL;
+    }
+    return open_blocks < 0;
+}
+
 static regrsa_status add_pem(struct findings *found)
 {
     static const char *const key_labels[] = {"PUBLIC KEY", "RSA PUBLIC KEY", NULL};
-    static const char *const certificate_labels[] = {"CERTIFICATE", "TRUSTED CERTIFICATE",
-                                                     "X509 CERTIFICATE", NULL};
+    static const char *const certificate_labels[] = {
+        "CERTIFICATE", "TRUSTED CERTIFICATE", "X509 CERTIFICATE",
+        "PKCS7",       "PKCS #7 SIGNED DATA", "CMS",
+        NULL};
     regrsa_status status = REGRSA_OK;
 
     for (const char *const *label = key_labels; *label && status == REGRSA_OK; label++)
@@ -77,6 +112,7 @@ static regrsa_status add_pem(struct findings *found)
     const bool has_bare_key = found->keys.count > 0;
     for (const char *const *label = certificate_labels; *label && status == REGRSA_OK; label++)
         status = add_blocks(found, *label, &found->has_unreadable_certificate);
+    found->has_unreadable_certificate |= has_stray_end(found->file);
     /* Without the certificate that cannot be read, its issuer's would pass for the file's own. */
     found->has_unreadable_key |= found->has_unreadable_certificate && !has_bare_key;
     return status;
@@ -159,7 +195,7 @@ static regrsa_status find_keys(struct findings *found, const struct rr_contents 
 
     *found = (struct findings){.file = file, .room = malloc(file->size + 1)};
     const regrsa_status status = add_pem(found);
-    if (status == REGRSA_OK && found->keys.count == 0) {
+    if (status == REGRSA_OK) {
         while (der < end && add_der(&found->keys, &der, end))
             continue;
     }

@@ -107,6 +107,10 @@ static bool consider_file(struct rr_key_search *search, const FTSENT *entry)
         return skip(search, entry, "a write that was interrupted left it; you can delete it");
     if (!rr_inspect_file(&found, entry->fts_path))
         return add_unreadable(search, entry, errno);
+    if (found.has_encoded_key)
+        return add(search, entry, RR_FILE_BLOCKED,
+                   "it holds a sealed key inside base64; decode that to a file, move it, and "
+                   "encode it again");
     if (found.has_sealed_key) {
         const char *obstacle = obstacle_in(&found, entry->fts_statp);
 

@@ -35,9 +35,10 @@ static bool save(struct round *round, const struct rr_found_file *file,
 {
     const regrsa_status status =
         regrsa_update_file(file->real_path, old->data, old->size, moved->data, moved->size);
+    const char *remark = file->status.st_nlink > 1 ? "it is no longer a hard link" : NULL;
 
     round->saw_change |= status == REGRSA_OK || (status == REGRSA_ERR_BUSY && round->may_retry);
-    return status == REGRSA_OK ? rr_account_record(round->account, file, RR_MOVED, NULL)
+    return status == REGRSA_OK ? rr_account_record(round->account, file, RR_MOVED, remark)
                                : leave(round, file, regrsa_error_detail());
 }
 

@@ -12,9 +12,10 @@
 
 /* Each key's values, by the names that the agent's counts have. */
 struct key_series {
-    json_t *by_labels; /* an object, so that no series appears twice */
-    json_t *unnamed;   /* the agent's counts by fingerprint, less those that have found a name */
-    json_t *counts;    /* all of them */
+    json_t *by_labels;    /* an object, so that no series appears twice */
+    json_t *unnamed;      /* the agent's counts by fingerprint, less those that have found a name */
+    json_t *counts;       /* all of them */
+    const char *vault_id; /* of the master key that would be used, or empty */
     unsigned int errors;
     bool out_of_memory;
 };
@@ -95,6 +96,15 @@ static void add_expiry(struct key_series *series, json_t *values, const regrsa_e
     regrsa_chain_free(chain);
 }
 
+static void check_vault(struct key_series *series, const regrsa_entry *entry, const char *name)
+{
+    char id[REGRSA_VAULT_ID_TEXT_SIZE];
+
+    regrsa_vault_id_text(id, regrsa_public_key_vault_id(regrsa_entry_public(entry)));
+    if (*series->vault_id && strcmp(id, series->vault_id) != 0)
+        note_error(series, name, "it is sealed under another master key than the one in use");
+}
+
 static void add_named_key(struct key_series *series, const char *name, const char *path)
 {
     char fingerprint[REGRSA_FINGERPRINT_SIZE];
@@ -106,6 +116,7 @@ static void add_named_key(struct key_series *series, const char *name, const cha
         json_t *values = counts ? json_copy(counts) : json_object();
 
         json_object_del(series->unnamed, fingerprint);
+        check_vault(series, entry, name);
         add_expiry(series, values, entry, name);
         add_series(series, name, fingerprint, values);
     } else {
@@ -196,14 +207,17 @@ static void print_keys(const struct key_series *series, bool has_counts)
     }
     print_for_keys(series, "key_certificate_expiry_timestamp_seconds", "expiry",
                    "When a key's certificate expires.");
-    print_metric("key_errors", "Keys or certificates that cannot be read, or do not match.",
+    print_metric("key_errors", "Keys or certificates that cannot be read or used, or do not match.",
                  series->errors);
 }
 
 bool rr_print_metrics(const struct rr_state *state, const regrsa_config *config)
 {
-    struct key_series series = {
-        .by_labels = json_object(), .unnamed = json_object(), .counts = json_object()};
+    struct key_series series = {.by_labels = json_object(),
+                                .unnamed = json_object(),
+                                .counts = json_object(),
+                                .vault_id =
+                                    *state->unlocked_id ? state->unlocked_id : state->vault_id};
 
     collect(&series, state, config);
     if (!series.out_of_memory) {

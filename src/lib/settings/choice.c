@@ -93,6 +93,15 @@ regrsa_status regrsa_config_backend(const regrsa_config *config, regrsa_backend 
     return REGRSA_OK;
 }
 
+/* Then regrsa.conf has no say, and a mistake in it must not stop a lock in an emergency. */
+static bool is_named_in_full(const regrsa_config *config, regrsa_backend named)
+{
+    return regrsa_config_source(config, REGRSA_SETTING_BACKEND) > REGRSA_SOURCE_FILE &&
+           (named == REGRSA_BACKEND_KERNEL ||
+            (named == REGRSA_BACKEND_AGENT &&
+             regrsa_config_source(config, REGRSA_SETTING_SOCKET) > REGRSA_SOURCE_FILE));
+}
+
 regrsa_status regrsa_config_holder(const regrsa_config *config, regrsa_backend *holder)
 {
     RR_KEEP_HOST_STATE;
@@ -100,8 +109,9 @@ regrsa_status regrsa_config_holder(const regrsa_config *config, regrsa_backend *
 
     if (!holder)
         return rr_fail_null();
-    RR_TRY(rr_conf_file_check());
     RR_TRY(rr_parse_backend(&named, regrsa_config_get(config, REGRSA_SETTING_BACKEND)));
+    if (!is_named_in_full(config, named))
+        RR_TRY(rr_conf_file_check());
     if (named == REGRSA_BACKEND_AGENT || named == REGRSA_BACKEND_KERNEL)
         *holder = named;
     else if (!exists(REGRSA_DEVICE) && is_set_up_for_agent(config))
