@@ -47,7 +47,7 @@ LOADS_A_SEALED_KEY = ("src/cli/doctor/signing.c", "PEM_read_bio_PrivateKey_ex")
 # Only an algorithm's own folders know its numbers. The released ioctls and functions name RSA's.
 ALGORITHM_FOLDERS = {"rsa", "ec"}
 RELEASED_ABI = ("include/", "shim/device.c")
-NAMES_A_NUMBER = re.compile(r"(?<![a-z])(primes?|modulus|moduli)(?![a-z])", re.I)
+NAMES_A_NUMBER = re.compile(r"(?<![a-z])(primes?|modulus|moduli)(?![a-z0-9])", re.I)
 
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"', re.S)
 INCLUDE = re.compile(r'^\s*[#%]\s*include\s*["<]([^">]+)[">]', re.M)

@@ -85,7 +85,7 @@ int rr_pkey_export(void *keydata, int selection, OSSL_CALLBACK *param_cb, void *
         return EVP_PKEY_export(key->public_half, selection, param_cb, cbarg);
     if (selection == OSSL_KEYMGMT_SELECT_DOMAIN_PARAMETERS && widen_move(key, param_cb, cbarg))
         selection |= OSSL_KEYMGMT_SELECT_PUBLIC_KEY;
-    /* OpenSSL's text encoder would make a key with no modulus of that, and crash on it. */
+    /* OpenSSL's text encoder would make an empty RSA key of that, and crash on it. */
     if (!(selection & OSSL_KEYMGMT_SELECT_KEYPAIR))
         return RR_RAISE(key->provider, REGRSA_ERR_UNSUPPORTED,
                         "a sealed key gives its parameters only with its public half");

@@ -7,7 +7,6 @@
 #include "lib/base/host_state.h"
 #include "lib/key/public_type.h"
 
-#include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/x509.h>
 
@@ -29,40 +28,11 @@ struct regrsa_chain {
     struct certificate certificates[];
 };
 
-static bool has_number(const EVP_PKEY *key, const char *name, const uint8_t *bytes, size_t size)
-{
-    uint8_t theirs[REGRSA_MAX_KEY_SIZE];
-    BIGNUM *number = NULL;
-    const bool same = key && EVP_PKEY_get_bn_param(key, name, &number) &&
-                      BN_bn2binpad(number, theirs, (int)size) > 0 && !memcmp(theirs, bytes, size);
-
-    BN_free(number);
-    return same;
-}
-
-static bool has_point(const EVP_PKEY *key, const regrsa_public_key *ours)
-{
-    EVP_PKEY *converted = NULL;
-    const bool same =
-        key &&
-        rr_public_type_of(&ours->sealed)->to_evp_pkey(&converted, &ours->sealed) == REGRSA_OK &&
-        EVP_PKEY_eq(key, converted) == 1;
-
-    EVP_PKEY_free(converted);
-    return same;
-}
-
 static bool certifies(const X509 *parsed, const regrsa_public_key *key)
 {
-    size_t n_size;
-    size_t e_size;
-    const uint8_t *n = regrsa_public_key_modulus(key, &n_size);
-    const uint8_t *e = regrsa_public_key_exponent(key, &e_size);
+    const EVP_PKEY *certified = X509_get0_pubkey(parsed);
 
-    if (key->sealed.type != RR_KEY_RSA)
-        return has_point(X509_get0_pubkey(parsed), key);
-    return has_number(X509_get0_pubkey(parsed), OSSL_PKEY_PARAM_RSA_N, n, n_size) &&
-           has_number(X509_get0_pubkey(parsed), OSSL_PKEY_PARAM_RSA_E, e, e_size);
+    return certified && rr_public_type_of(&key->sealed)->is_same_key(certified, key);
 }
 
 static bool to_seconds(int64_t *seconds, const ASN1_TIME *date)

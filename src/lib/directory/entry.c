@@ -5,6 +5,7 @@
 #include "lib/base/error.h"
 #include "lib/base/file.h"
 #include "lib/base/host_state.h"
+#include "lib/key/public_type.h"
 
 #include <regrsa_ec.h>
 
@@ -97,9 +98,8 @@ static regrsa_status fill(regrsa_entry *entry, const char *path, struct text tex
 
     if (status != REGRSA_OK)
         return rr_fail_in_file(status, path);
-    identity.data = regrsa_public_key_type(&entry->public_half) == REGRSA_KEY_RSA
-                        ? regrsa_public_key_modulus(&entry->public_half, &identity.size)
-                        : regrsa_public_key_point(&entry->public_half, &identity.size);
+    identity.data = rr_public_type_of(&entry->public_half.sealed)
+                        ->identity(&entry->public_half, &identity.size);
     RR_TRY(rr_crypto_start());
     RR_TRY(rr_digest(entry->id, REGRSA_HASH_SHA1, &identity, 1));
 

@@ -73,6 +73,16 @@ static regrsa_status to_evp_pkey(EVP_PKEY **converted, const struct rr_key *seal
     return status;
 }
 
+static bool is_same_key(const EVP_PKEY *other, const regrsa_public_key *key)
+{
+    EVP_PKEY *converted = NULL;
+    const bool same =
+        to_evp_pkey(&converted, &key->sealed) == REGRSA_OK && EVP_PKEY_eq(other, converted) == 1;
+
+    EVP_PKEY_free(converted);
+    return same;
+}
+
 /* A SEQUENCE of two INTEGERs, each of which may need a sign byte. */
 static size_t ecdsa_signature_bytes(const struct rr_key *sealed)
 {
@@ -109,6 +119,8 @@ const struct rr_public_type rr_ecdsa_public_type = {
     .bits = bits,
     .signature_bytes = ecdsa_signature_bytes,
     .to_evp_pkey = to_evp_pkey,
+    .is_same_key = is_same_key,
+    .identity = regrsa_public_key_point,
     .ssh_name = ssh_name,
     .append_ssh_fields = append_ssh_curve_and_point,
 };
@@ -123,6 +135,8 @@ const struct rr_public_type rr_ed25519_public_type = {
     .bits = bits,
     .signature_bytes = ed25519_signature_bytes,
     .to_evp_pkey = to_evp_pkey,
+    .is_same_key = is_same_key,
+    .identity = regrsa_public_key_point,
     .ssh_name = ssh_name,
     .append_ssh_fields = append_ssh_point,
 };

@@ -21,6 +21,12 @@ struct rr_public_type {
     /* Gives a key of the library's libcrypto context. */
     regrsa_status (*to_evp_pkey)(EVP_PKEY **converted, const struct rr_key *sealed);
 
+    /* Whether another program's key, of any type, has the same public numbers. */
+    bool (*is_same_key)(const EVP_PKEY *other, const regrsa_public_key *key);
+
+    /* The bytes that PKCS#11's CKA_ID is a hash of. */
+    const uint8_t *(*identity)(const regrsa_public_key *key, size_t *length);
+
     /* The key's name in SSH, and the fields that follow it there; the second returns their end. */
     regrsa_status (*ssh_name)(const char **name, const struct rr_key *sealed);
     uint8_t *(*append_ssh_fields)(uint8_t *to, const regrsa_public_key *key);

@@ -92,12 +92,37 @@ static uint8_t *append_ssh_fields(uint8_t *to, const regrsa_public_key *key)
     return rr_append_ssh_integer(to, integer, length);
 }
 
+static bool has_number(const EVP_PKEY *key, const char *name, const uint8_t *bytes, size_t size)
+{
+    uint8_t theirs[REGRSA_MAX_KEY_SIZE];
+    BIGNUM *number = NULL;
+    const bool same = key && EVP_PKEY_get_bn_param(key, name, &number) &&
+                      BN_bn2binpad(number, theirs, (int)size) > 0 && !memcmp(theirs, bytes, size);
+
+    BN_free(number);
+    return same;
+}
+
+/* Not EVP_PKEY_eq(), since a certificate may say RSA where the key says RSA-PSS. */
+static bool is_same_key(const EVP_PKEY *other, const regrsa_public_key *key)
+{
+    size_t n_size;
+    size_t e_size;
+    const uint8_t *n = regrsa_public_key_modulus(key, &n_size);
+    const uint8_t *e = regrsa_public_key_exponent(key, &e_size);
+
+    return has_number(other, OSSL_PKEY_PARAM_RSA_N, n, n_size) &&
+           has_number(other, OSSL_PKEY_PARAM_RSA_E, e, e_size);
+}
+
 const struct rr_public_type rr_rsa_public_type = {
     .check = check,
     .decode = decode,
     .bits = bits,
     .signature_bytes = rr_key_modulus_bytes,
     .to_evp_pkey = to_evp_pkey,
+    .is_same_key = is_same_key,
+    .identity = regrsa_public_key_modulus,
     .ssh_name = ssh_name,
     .append_ssh_fields = append_ssh_fields,
 };
