@@ -192,6 +192,19 @@ TEST_F(Operation, ReleasesBigEndianAndWipesItsCopy)
     EXPECT_EQ(work->output[0], 0);
 }
 
+TEST_F(Operation, GivesTheEngineOneForZeroThoughTheCallersBufferChanges)
+{
+    input.fill(0);
+    runner.script = [this](rr_work *state, uint32_t) {
+        EXPECT_EQ(state->input[0], 1);
+        state->output[0] = 1;
+        input[9] = 4;
+        return RR_DONE;
+    };
+    EXPECT_EQ(run(), RR_OK);
+    EXPECT_EQ(output, Number{});
+}
+
 TEST_F(Operation, PassesOnALostKeyAndABadTag)
 {
     runner.script = [](rr_work *, uint32_t) { return RR_NO_KEY; };

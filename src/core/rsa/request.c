@@ -17,7 +17,12 @@ static bool is_below(const uint8_t *big_endian, const uint8_t *little_endian, si
     return false;
 }
 
-/* No blinding factor changes 0, so the engine gets 1 in its place. Each is its own result. */
+/*
+ * No blinding factor changes 0, so the engine gets 1 in its place. Each is its own result. The last
+ * of the input's spare bytes records that, since no engine reads it and its twin is compared.
+ */
+#define WAS_ZERO(work) ((work)->input[sizeof((work)->input) - 1])
+
 static bool input_is_zero(const struct rr_request *request)
 {
     uint8_t any = 0;
@@ -58,7 +63,8 @@ static void pad_rejection_message(struct rr_work *work, const uint8_t *input, si
 void rr_rsa_write_input(struct rr_work *work, const struct rr_request *request)
 {
     rr_copy_reversed(work->input, request->input, request->input_size);
-    work->input[0] |= input_is_zero(request);
+    WAS_ZERO(work) = input_is_zero(request);
+    work->input[0] |= WAS_ZERO(work);
     if (wants_rejection_key(request))
         pad_rejection_message(work, request->input, request->input_size);
 }
@@ -67,13 +73,12 @@ bool rr_rsa_read_output(const struct rr_work *work, const struct rr_request *req
 {
     const size_t size = request->input_size;
     const size_t extra = wants_rejection_key(request) ? RR_REJECTION_KEY_BYTES : 0;
-    const bool was_zero = input_is_zero(request); /* the output may overwrite it */
 
     if (!RR_TWIN_AGREES(work, output, (size + 7) / 8 * 8) ||
         !RR_TWIN_AGREES(work, second_output, extra))
         return false;
     rr_copy_reversed(request->output, work->output, size);
-    request->output[size - 1] ^= was_zero;
+    request->output[size - 1] ^= WAS_ZERO(work);
     memcpy(request->output + size, work->second_output, extra);
     return true;
 }
