@@ -95,6 +95,8 @@ CK_RV C_GetMechanismList(CK_SLOT_ID slot_id, CK_MECHANISM_TYPE *mechanism_list, 
     RR_ENTER(call, RR_SLOT, slot_id);
     CK_MECHANISM_TYPE all[RR_MAX_MECHANISMS];
 
+    if (!rr_token_is_present(call.token))
+        return CKR_TOKEN_NOT_PRESENT;
     RR_TRY(rr_offer_length(mechanism_list, count, rr_mechanisms_list(all)));
     if (mechanism_list)
         memcpy(mechanism_list, all, *count * sizeof(*all));
@@ -109,6 +111,8 @@ CK_RV C_GetMechanismInfo(CK_SLOT_ID slot_id, CK_MECHANISM_TYPE type, CK_MECHANIS
 
     if (!info)
         return CKR_ARGUMENTS_BAD;
+    if (!rr_token_is_present(call.token))
+        return CKR_TOKEN_NOT_PRESENT;
     if (!mechanism)
         return CKR_MECHANISM_INVALID;
     *info = (CK_MECHANISM_INFO){.flags = mechanism->uses};

@@ -110,9 +110,8 @@ static CK_RV take_key(struct rr_operation *operation, struct rr_token *token,
     }
 
     const regrsa_public_key *sealed = key.files ? regrsa_entry_public(key.files->entry) : NULL;
-    if (sealed && !operation->key_type->allows(sealed, operation->mechanism))
-        return CKR_KEY_FUNCTION_NOT_PERMITTED;
-    if (!sealed && !rr_session_object_allows(key.stored, request->mechanism))
+    if (sealed ? !operation->key_type->allows(sealed, operation->mechanism)
+               : !rr_session_object_allows(key.stored, request->mechanism))
         return CKR_MECHANISM_INVALID;
 
     if (key.class == CKO_PRIVATE_KEY) {

@@ -50,6 +50,8 @@ CK_RV C_CloseAllSessions(CK_SLOT_ID slot_id)
 {
     RR_ENTER(call, RR_SLOT_EXCLUSIVE, slot_id);
 
+    if (!rr_token_is_present(call.token))
+        return CKR_TOKEN_NOT_PRESENT;
     rr_sessions_close();
     rr_token_log_out(call.token);
     return CKR_OK;

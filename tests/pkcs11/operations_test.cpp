@@ -179,7 +179,7 @@ TEST_F(Operations, APssKeyRefusesAtTheStartWhatItForbids)
         return p11->C_SignInit(session, &mechanism, key);
     };
     for (const CK_MECHANISM_TYPE type : {CKM_RSA_PKCS, CKM_SHA384_RSA_PKCS, CKM_RSA_X_509})
-        EXPECT_EQ(begin(plain(type)), CKR_KEY_FUNCTION_NOT_PERMITTED);
+        EXPECT_EQ(begin(plain(type)), CKR_MECHANISM_INVALID);
     for (const Pss &wrong :
          {Pss{CKM_SHA256, CKG_MGF1_SHA384, 40}, Pss{CKM_SHA384, CKG_MGF1_SHA1, 40},
           Pss{CKM_SHA384, CKG_MGF1_SHA384, 39}})

@@ -63,8 +63,13 @@ TEST_F(SessionObjects, RefusesWhatIsNoUsablePublicKey)
          {Template{{CKA_MODULUS, Bytes(513, 0xff)}}, Template{{CKA_MODULUS, Bytes(64, 0xff)}},
           Template{{CKA_MODULUS, {}}}, Template{{CKA_PUBLIC_EXPONENT, {1}}},
           Template{{CKA_CLASS, bytes_of(CKO_PRIVATE_KEY)}},
-          Template{{CKA_KEY_TYPE, bytes_of(CKK_DSA)}}})
-        EXPECT_EQ(create(public_key_template(specimens().web, wrong)), CKR_ATTRIBUTE_VALUE_INVALID);
+          Template{{CKA_KEY_TYPE, bytes_of(CKK_DSA)}}}) {
+        Template given = public_key_template(specimens().web);
+        for (auto &[type, value] : given)
+            if (type == wrong[0].first)
+                value = wrong[0].second;
+        EXPECT_EQ(create(given), CKR_ATTRIBUTE_VALUE_INVALID);
+    }
     EXPECT_EQ(create(public_key_template(specimens().web, {{CKA_MODULUS_BITS, bytes_of(1UL)}})),
               CKR_TEMPLATE_INCONSISTENT);
 }
@@ -79,13 +84,60 @@ TEST_F(SessionObjects, ASecretKeyIsWrappedAndUnwrapped)
         EXPECT_EQ(attribute(made, CKA_VALUE).bytes, secret);
         EXPECT_EQ(attribute(made, CKA_VALUE_LEN).bytes, bytes_of(32UL));
         EXPECT_EQ(unwrap(mechanism, wrapped, secret_key_template(CKK_DES3)),
-                  CKR_WRAPPED_KEY_INVALID);
+                  CKR_WRAPPED_KEY_LEN_RANGE);
+        EXPECT_EQ(unwrap(mechanism, wrapped,
+                         secret_key_template(CKK_AES, {{CKA_VALUE_LEN, bytes_of(16UL)}})),
+                  CKR_WRAPPED_KEY_LEN_RANGE);
     }
     EXPECT_EQ(unwrap(with(CKM_RSA_PKCS_OAEP, oaep), Bytes(256, 1), secret_key_template(CKK_AES)),
               CKR_WRAPPED_KEY_INVALID);
     EXPECT_EQ(unwrap(plain(CKM_RSA_PKCS), Bytes(256, 1), secret_key_template(CKK_GENERIC_SECRET)),
               CKR_OK)
         << "bad padding is rejected implicitly";
+}
+
+TEST_F(SessionObjects, UnwrappingImpliesTheClass)
+{
+    const CK_MECHANISM mechanism = plain(CKM_RSA_PKCS);
+    const Bytes wrapped = encrypt(mechanism, secret, find(CKO_PUBLIC_KEY, "web")).bytes;
+    ASSERT_EQ(unwrap(mechanism, wrapped, {{CKA_KEY_TYPE, bytes_of(CKK_AES)}}), CKR_OK);
+    EXPECT_EQ(find({{CKA_CLASS, bytes_of(CKO_SECRET_KEY)}, {CKA_VALUE, secret}}), Handles{made});
+    EXPECT_EQ(create({{CKA_KEY_TYPE, bytes_of(CKK_AES)}, {CKA_VALUE, secret}}),
+              CKR_TEMPLATE_INCOMPLETE);
+}
+
+TEST_F(SessionObjects, ACheckValueIsIgnoredAndATemplateIsRefused)
+{
+    ASSERT_EQ(
+        create(secret_key_template(CKK_AES, {{CKA_VALUE, secret}, {CKA_CHECK_VALUE, {1, 2, 3}}})),
+        CKR_OK);
+    EXPECT_EQ(attribute(made, CKA_CHECK_VALUE), Output{});
+
+    const Bytes restriction = bytes_of(CK_ATTRIBUTE{CKA_LABEL, nullptr, 0});
+    for (const CK_ATTRIBUTE_TYPE type : {CKA_WRAP_TEMPLATE, CKA_UNWRAP_TEMPLATE})
+        EXPECT_EQ(create(secret_key_template(CKK_AES, {{CKA_VALUE, secret}, {type, restriction}})),
+                  CKR_TEMPLATE_INCONSISTENT);
+}
+
+TEST_F(SessionObjects, AnAttributeMayBeRepeatedOnlyWithTheSameValue)
+{
+    const CK_MECHANISM mechanism = plain(CKM_RSA_PKCS);
+    const Bytes wrapped = encrypt(mechanism, secret, find(CKO_PUBLIC_KEY, "web")).bytes;
+    for (const auto &[second, expected] :
+         {std::pair<CK_BBOOL, CK_RV>{CK_FALSE, CKR_TEMPLATE_INCONSISTENT}, {CK_TRUE, CKR_OK}}) {
+        Template twice{{CKA_SENSITIVE, {CK_TRUE}}, {CKA_SENSITIVE, {second}}};
+        Template given = secret_key_template(CKK_AES, twice);
+        EXPECT_EQ(unwrap(mechanism, wrapped, given), expected);
+        given.emplace_back(CKA_VALUE, secret);
+        EXPECT_EQ(create(given), expected);
+
+        ASSERT_EQ(create(secret_key_template(CKK_AES, {{CKA_VALUE, secret}})), CKR_OK);
+        CK_OBJECT_HANDLE copy;
+        EXPECT_EQ(p11->C_CopyObject(session, made, attributes_of(twice).data(), 2, &copy),
+                  expected);
+        EXPECT_EQ(p11->C_SetAttributeValue(session, made, attributes_of(twice).data(), 2),
+                  expected);
+    }
 }
 
 TEST_F(SessionObjects, NoKeyThatIsKeptInGetsOut)

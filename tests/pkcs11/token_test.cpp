@@ -23,6 +23,9 @@ TEST_F(Token, TheFunctionListHasNoGapAndTheRestRefuse)
          entry < reinterpret_cast<void **>(p11 + 1); entry++)
         EXPECT_TRUE(*entry);
     EXPECT_EQ(p11->C_SetPIN(session, nullptr, 0, nullptr, 0), CKR_TOKEN_WRITE_PROTECTED);
+    EXPECT_EQ(p11->C_GenerateKey(session, nullptr, nullptr, 0, nullptr), CKR_MECHANISM_INVALID);
+    EXPECT_EQ(p11->C_GenerateKeyPair(session, nullptr, nullptr, 0, nullptr, 0, nullptr, nullptr),
+              CKR_MECHANISM_INVALID);
     EXPECT_EQ(p11->C_VerifyRecoverInit(session, nullptr, 0), CKR_FUNCTION_NOT_SUPPORTED);
     EXPECT_EQ(p11->C_VerifyRecoverInit(session + 1, nullptr, 0), CKR_SESSION_HANDLE_INVALID);
 }
@@ -56,9 +59,14 @@ TEST_F(Token, TheSlotIsEmptyUntilThereIsAVaultOrAKey)
     p11->C_Finalize(nullptr);
     p11->C_Initialize(nullptr);
     CK_TOKEN_INFO info;
+    CK_MECHANISM_INFO about;
+    CK_ULONG mechanisms;
     EXPECT_FALSE(is_listed());
     EXPECT_EQ(flags(), CKF_REMOVABLE_DEVICE);
     EXPECT_EQ(p11->C_GetTokenInfo(0, &info), CKR_TOKEN_NOT_PRESENT);
+    EXPECT_EQ(p11->C_GetMechanismList(0, nullptr, &mechanisms), CKR_TOKEN_NOT_PRESENT);
+    EXPECT_EQ(p11->C_GetMechanismInfo(0, CKM_RSA_PKCS, &about), CKR_TOKEN_NOT_PRESENT);
+    EXPECT_EQ(p11->C_CloseAllSessions(0), CKR_TOKEN_NOT_PRESENT);
     EXPECT_EQ(p11->C_OpenSession(0, CKF_SERIAL_SESSION, nullptr, nullptr, &session),
               CKR_TOKEN_NOT_PRESENT);
 

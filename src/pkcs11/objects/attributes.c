@@ -41,6 +41,17 @@ const CK_ATTRIBUTE *rr_template_find(struct rr_template template, CK_ATTRIBUTE_T
     return NULL;
 }
 
+CK_RV rr_template_check_repeats(struct rr_template template)
+{
+    for (size_t i = 0; i < template.count; i++) {
+        const CK_ATTRIBUTE *last = rr_template_find(template, template.attributes[i].type);
+
+        if (!rr_bytes_equal(rr_attribute_bytes(&template.attributes[i]), rr_attribute_bytes(last)))
+            return CKR_TEMPLATE_INCONSISTENT;
+    }
+    return CKR_OK;
+}
+
 CK_RV rr_template_number(struct rr_template template, CK_ULONG *number, CK_ATTRIBUTE_TYPE type)
 {
     const CK_ATTRIBUTE *attribute = rr_template_find(template, type);
@@ -69,7 +80,7 @@ enum {
     ANY = CERTIFICATE | KEY
 };
 
-enum form { FLAG, NUMBER, BYTES, DATE, MECHANISMS, NOTHING };
+enum form { FLAG, NUMBER, BYTES, DATE, MECHANISMS, TEMPLATE };
 
 /* When a caller may give a value. */
 enum access { NEVER, CREATION, CREATION_OR_COPY, ALWAYS, ONLY_TO_TRUE, ONLY_TO_FALSE };
@@ -116,8 +127,8 @@ static const struct rule {
     {CKA_VERIFY_RECOVER, PUBLIC, FLAG, ALWAYS, false},
     {CKA_SIGN_RECOVER, PRIVATE, FLAG, NEVER, false},
     {CKA_ALWAYS_AUTHENTICATE, PRIVATE, FLAG, NEVER, false},
-    {CKA_WRAP_TEMPLATE, PUBLIC | SECRET, NOTHING, CREATION, 0},
-    {CKA_UNWRAP_TEMPLATE, PRIVATE | SECRET, NOTHING, CREATION, 0},
+    {CKA_WRAP_TEMPLATE, PUBLIC | SECRET, TEMPLATE, CREATION, 0},
+    {CKA_UNWRAP_TEMPLATE, PRIVATE | SECRET, TEMPLATE, CREATION, 0},
     {CKA_WRAP_WITH_TRUSTED, PRIVATE | SECRET, FLAG, ONLY_TO_TRUE, false},
     {CKA_SENSITIVE, PRIVATE, FLAG, NEVER, true},
     {CKA_EXTRACTABLE, PRIVATE, FLAG, NEVER, false},
@@ -133,7 +144,7 @@ static const struct rule {
     {CKA_EXTRACTABLE, SECRET, FLAG, ONLY_TO_FALSE, true},
     {CKA_VALUE, SECRET, BYTES, CREATION, 0},
     {CKA_VALUE_LEN, SECRET, NUMBER, CREATION, 0},
-    {CKA_CHECK_VALUE, SECRET, NOTHING, ALWAYS, 0},
+    {CKA_CHECK_VALUE, SECRET, BYTES, ALWAYS, 0},
 };
 
 static const struct rule *find_rule(CK_OBJECT_CLASS class, CK_ATTRIBUTE_TYPE type)
@@ -168,8 +179,6 @@ static bool has_form(size_t size, enum form form)
         return size == 0 || size == sizeof(CK_DATE);
     case MECHANISMS:
         return size % sizeof(CK_MECHANISM_TYPE) == 0;
-    case NOTHING:
-        return size == 0;
     default:
         return true;
     }
@@ -190,6 +199,8 @@ CK_RV rr_attribute_check(const CK_ATTRIBUTE *attribute, CK_OBJECT_CLASS class,
         return CKR_ATTRIBUTE_TYPE_INVALID;
     if (!has_form(attribute->ulValueLen, rule->form))
         return CKR_ATTRIBUTE_VALUE_INVALID;
+    if (rule->form == TEMPLATE && attribute->ulValueLen) /* the token would not enforce it */
+        return CKR_TEMPLATE_INCONSISTENT;
     if (attribute->type == CKA_TRUSTED) /* only a security officer may set it, and there is none */
         allowed = !is_true(rr_attribute_bytes(attribute));
     else if (occasion == RR_ON_CREATION || rule->access == NEVER)

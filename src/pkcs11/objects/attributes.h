@@ -34,6 +34,9 @@ CK_RV rr_template_check(struct rr_template template);
 /* The last of that type, or NULL. */
 const CK_ATTRIBUTE *rr_template_find(struct rr_template template, CK_ATTRIBUTE_TYPE type);
 
+/* Refuses two values for one attribute. */
+CK_RV rr_template_check_repeats(struct rr_template template);
+
 /* Gives CKR_TEMPLATE_INCOMPLETE if it is absent. */
 CK_RV rr_template_number(struct rr_template template, CK_ULONG *number, CK_ATTRIBUTE_TYPE type);
 

@@ -70,7 +70,7 @@ void rr_session_object_release(struct rr_session_object *object)
     free(object);
 }
 
-/* Where both templates have an attribute, the second wins. */
+/* The second template overrides the first. A check value is dropped, since none can be verified. */
 static CK_RV allocate(struct rr_session_object **object, CK_OBJECT_CLASS class,
                       EVP_PKEY *public_key, struct rr_template first, struct rr_template second)
 {
@@ -101,7 +101,8 @@ static CK_RV allocate(struct rr_session_object **object, CK_OBJECT_CLASS class,
         const CK_ATTRIBUTE *given =
             i < first.count ? &first.attributes[i] : &second.attributes[i - first.count];
 
-        if (i < first.count && rr_template_find(second, given->type))
+        if (given->type == CKA_CHECK_VALUE ||
+            (i < first.count && rr_template_find(second, given->type)))
             continue;
         made->attributes[made->count++] = (CK_ATTRIBUTE){given->type, next, given->ulValueLen};
         if (given->ulValueLen)
@@ -215,12 +216,18 @@ static CK_RV new_secret_key(struct rr_session_object **object, struct rr_templat
         return given ? CKR_ATTRIBUTE_READ_ONLY : CKR_TEMPLATE_INCOMPLETE;
 
     const struct rr_bytes value = unwrapped ? *unwrapped : rr_attribute_bytes(given);
+    CK_OBJECT_CLASS class = CKO_SECRET_KEY;
     CK_ULONG length = value.size;
-    const CK_ATTRIBUTE derived[] = {{CKA_VALUE, (void *)value.data, value.size},
+    CK_ULONG stated_length;
+    const CK_ATTRIBUTE derived[] = {{CKA_CLASS, &class, sizeof(class)},
+                                    {CKA_VALUE, (void *)value.data, value.size},
                                     {CKA_VALUE_LEN, &length, sizeof(length)}};
     if (!suits_secret_key(value.size, type))
-        return unwrapped ? CKR_WRAPPED_KEY_INVALID : CKR_ATTRIBUTE_VALUE_INVALID;
-    return complete(object, CKO_SECRET_KEY, NULL, template,
+        return unwrapped ? CKR_WRAPPED_KEY_LEN_RANGE : CKR_ATTRIBUTE_VALUE_INVALID;
+    if (unwrapped && rr_template_number(template, &stated_length, CKA_VALUE_LEN) == CKR_OK &&
+        stated_length != length)
+        return CKR_WRAPPED_KEY_LEN_RANGE;
+    return complete(object, class, NULL, template,
                     (struct rr_template){derived, RR_COUNT(derived)});
 }
 
@@ -228,10 +235,12 @@ static CK_RV new_secret_key(struct rr_session_object **object, struct rr_templat
 CK_RV rr_session_object_new(struct rr_session_object **object, struct rr_template template,
                             const struct rr_bytes *unwrapped)
 {
-    CK_OBJECT_CLASS class;
+    CK_OBJECT_CLASS class = CKO_SECRET_KEY; /* which unwrapping implies */
     CK_KEY_TYPE type;
 
-    RR_TRY(rr_template_number(template, &class, CKA_CLASS));
+    RR_TRY(rr_template_check_repeats(template));
+    if (!unwrapped || rr_template_find(template, CKA_CLASS))
+        RR_TRY(rr_template_number(template, &class, CKA_CLASS));
     if (class != CKO_SECRET_KEY && (class != CKO_PUBLIC_KEY || unwrapped))
         return CKR_ATTRIBUTE_VALUE_INVALID;
     RR_TRY(rr_template_number(template, &type, CKA_KEY_TYPE));
@@ -246,6 +255,7 @@ CK_RV rr_session_object_copy(struct rr_session_object **object,
     const CK_OBJECT_CLASS class = original->handle.class;
     struct rr_value present;
 
+    RR_TRY(rr_template_check_repeats(changes));
     for (size_t i = 0; i < changes.count; i++) {
         RR_TRY(read_any(original, &present, changes.attributes[i].type));
 
