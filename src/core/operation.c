@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "operation.h"
 
+#include "ec/key.h"
 #include "key_type.h"
 
 /* Counted apart from run_steps()'s own number, so that a flip in either cannot repeat a step. */
@@ -44,8 +45,11 @@ static enum rr_status run_steps(const struct rr_runner *runner, struct rr_work *
     }
 }
 
-/* What a step reads before it has written it. A probe reads a key's salt, and ignores it. */
-#define PREPARED_BYTES (offsetof(struct rr_work, key) + sizeof(struct rr_key))
+/*
+ * What a step reads before it has written it. A probe reads a key's salt, and ignores it. Secrets
+ * are unsealed 64 bytes at a time, which for a short key runs past its end, and past its twin's.
+ */
+#define PREPARED_BYTES (offsetof(struct rr_work, key) + RR_EC_KEY_MAX_BYTES + 64)
 
 static void write_job(const struct rr_runner *runner, struct rr_work *work, uint32_t job)
 {

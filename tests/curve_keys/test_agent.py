@@ -2,12 +2,16 @@
 """Signatures and new keys through the agent."""
 
 import os
+import re
+import subprocess
 import unittest
+from pathlib import Path
 
 import wire
 from agent_case import ARGUMENT, INPUT, NOBODY, PERMISSION, AgentCase, become, in_child, needs_root
 from curve_case import MAX_MESSAGE, assert_verifies, seal_all
 from key_secrets import read_armoured
+from support import count
 
 SIGN, GENERATE = 16, 17
 KEY_USAGE = 20
@@ -41,10 +45,29 @@ class Agent(AgentCase):
     def test_ed25519_messages_of_any_length(self):
         self.start()
         sign = ["sign", "-k", self.keys["ed25519"]]
-        for size in (0, 3072, 3073, 70_001, MAX_MESSAGE):
+        for size in (0, 3072, 3073, 70_001, count(1 << 20, MAX_MESSAGE)):
             message = os.urandom(size)
             expected = self.vault.regrsa(*sign, stdin=message)
             self.assertEqual(self.succeed(*sign, stdin=message), expected)
+
+    def test_a_long_message_leaves_no_memory_behind(self):
+        status = Path(f"/proc/{self.start().pid}/status")
+
+        def resident_kib():
+            return int(re.search(r"VmRSS:\s+(\d+)", status.read_text())[1])
+
+        before, sign = resident_kib(), wire.request(SIGN, self.ed25519)
+        for _ in range(3):
+            self.assertEqual(self.ask(sign, self.memfd(8 << 20))[0], 0)
+        self.assertLess(resident_kib() - before, 6 << 10)
+
+    def test_a_limit_on_file_sizes_is_named(self):
+        self.start()
+        command = ["prlimit", "--fsize=4096", self.command, "sign", "-k", self.keys["ed25519"]]
+        done = subprocess.run(
+            command, input=bytes(4097), env=self.env, capture_output=True, check=False
+        )
+        self.assertRegex(done.stderr, rb"limit on file sizes\nhint: .*ulimit -f")
 
     def test_bad_requests_are_refused_and_are_no_faults(self):
         self.start()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from command_case import CommandCase, armour, dearmour
 from curve_case import ECDSA, MAX_MESSAGE, TYPES, assert_verifies, clear_key, public_key, seal_all
-from support import Vault, run
+from support import Vault, count, run
 
 
 class Commands(CommandCase):
@@ -27,8 +27,8 @@ class Commands(CommandCase):
     def test_a_generated_key_signs_and_exports(self):
         for name in TYPES:
             publics = set()
-            for path in (f"{name}.1", f"{name}.2"):
-                self.succeed("keygen", "--type", name, "-o", path)
+            for path in (name, name.title().replace("P", "P-")):
+                self.succeed("keygen", "--type", path, "-o", path)
                 public = self.succeed("pubkey", path).stdout
                 publics.add(public)
             self.assertEqual(len(publics), 2)
@@ -47,7 +47,7 @@ class Commands(CommandCase):
 
     def test_ed25519_is_openssls_up_to_its_limit(self):
         sign = ["sign", "-k", self.sealed["ed25519"]]
-        for size in (1, 70_001, MAX_MESSAGE):
+        for size in (1, 70_001, count(1 << 20, MAX_MESSAGE)):
             self.write("message", os.urandom(size))
             theirs = ["pkeyutl", "-sign", "-rawin", "-inkey", "ed25519.pem", "-in", "message"]
             self.assertEqual(self.succeed(*sign, "message").stdout, run("openssl", *theirs))
@@ -66,7 +66,7 @@ class Commands(CommandCase):
                 self.assertEqual((report["valid"], report["type"]), (True, name))
                 self.refuse("not valid", *verify, stdin=b"another")
             self.write("sig", Path("sig").read_bytes() + b"\0")
-            self.refuse("not valid", *verify, "message")
+            self.refuse("not valid: it (is not ECDSA's DER|does not have)", *verify, "message")
 
     def test_what_a_type_cannot_do(self):
         for cause, name, options in (

@@ -2,7 +2,9 @@
 """The curves through the module, and a guest's whole RAM while it signs under NMIs."""
 
 import base64
-import os
+import contextlib
+import shutil
+import time
 import types
 
 from case import GuestCase, main, report
@@ -11,7 +13,6 @@ from server import CPUS, REGRSA, SIGNER, Server, wait_until
 from support import Vault, count
 
 RAM_MIB = 192
-RECENT = 150  # signatures of each CPU whose nonces a scan looks for
 
 
 class Guest(GuestCase):
@@ -58,40 +59,42 @@ class Guest(GuestCase):
         self.assertEqual(self.scan(self.scanner(*paths)).counts(), {})
 
     def test_1_dumps_under_nmis(self):
-        keys = " ".join(map(str, self.sealed.values()))
-        for cpu in CPUS:
-            self.guest.run(f": >/run/log{cpu}")
-            signer = f"taskset -c {cpu} {SIGNER} /run/log{cpu} {keys}"
-            self.enterContext(self.server.in_background(signer))
         before, dumps = self.server.status()["restarts"], count(2, 10)
-        for _ in range(dumps):
-            target, done = self.server.status()["restarts"] + 100, self.signatures()
-            with self.server.nmis():
-                wait_until(lambda n=target: self.server.status()["restarts"] >= n, "NMIs")
-                wait_until(lambda n=done: self.signatures() > n + 12, "signatures")
-                self.assertEqual(self.dump_and_scan().counts(), {})
+        signatures = sum(self.dump_and_scan() for _ in range(dumps))
         status = self.server.status()
         self.assertEqual(status["faults"], 0)
-        restarts = status["restarts"] - before
-        report(f"{dumps} dumps, {self.signatures()} signatures, {restarts} NMIs hit a step")
+        self.assertGreater(status["restarts"], before)
+        report(f"{dumps} dumps, {signatures} nonces, {status['restarts'] - before} NMIs hit a step")
 
-    def signatures(self):
-        return sum(map(int, self.guest.run("stat -c %s /run/log?").split())) // RECORD_BYTES
+    def wait_for_each_key_on_each_cpu(self):
+        def sizes():
+            return [int(size) for size in self.guest.run("stat -c %s /run/log?").split()]
+
+        wanted = [size + (1 + len(TYPES)) * RECORD_BYTES for size in sizes()]
+        wait_until(lambda: all(map(int.__ge__, sizes(), wanted)), "signatures")
 
     def dump_and_scan(self):
-        """A nonce is known only from its signature, so the signers go on before the scan."""
+        """A nonce is known only from its signature, so the signers go on after the dump."""
         dump, scanner = self.vault.directory / "dump", self.scanner()
-        first = min(map(int, self.guest.run("stat -c %s /run/log?").split())) // RECORD_BYTES
-        with self.guest.frozen() as ram:
-            dump.write_bytes(ram.read_bytes())
-        done = self.signatures()
-        wait_until(lambda: self.signatures() > done + 12, "the signatures under way")
+        keys, signatures = " ".join(map(str, self.sealed.values())), 0
+        with contextlib.ExitStack() as signers:
+            for cpu in CPUS:
+                self.guest.run(f": >/run/log{cpu}")
+                signer = f"taskset -c {cpu} {SIGNER} /run/log{cpu} {keys}"
+                signers.enter_context(self.server.in_background(signer))
+            self.wait_for_each_key_on_each_cpu()
+            with self.server.nmis():
+                time.sleep(1)  # the count of restarts shows in the end that NMIs hit
+                with self.guest.frozen() as ram:
+                    shutil.copyfile(ram, dump)
+            self.wait_for_each_key_on_each_cpu()
         for cpu in CPUS:
-            skipped = max(0, first - RECENT) * RECORD_BYTES
-            scanner.add_logged_nonces(self.output_of(f"tail -c +{skipped + 1} /run/log{cpu}"))
+            log = self.output_of(f"cat /run/log{cpu}")
+            scanner.add_logged_nonces(log)
+            signatures += len(log) // RECORD_BYTES
         scan = scanner.scan_file(dump)
-        self.assertEqual(scan.bytes_read, os.path.getsize(dump))
-        return scan
+        self.assertEqual((scan.bytes_read, scan.counts()), (RAM_MIB << 20, {}))
+        return signatures
 
     def test_2_control_openssl_leaves_the_keys(self):
         for name in TYPES:

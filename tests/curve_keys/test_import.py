@@ -10,7 +10,7 @@ from command_case import CommandCase, armour, as_people_save_it, dearmour
 from curve_case import ECDSA, TYPES, assert_verifies, clear_key, public_key, vectors
 from curve_secrets import CURVES, CurveKey
 from key_files import OUT, PASSPHRASE, der, integer, openssl, pkcs12_of, sequence, typed
-from support import run
+from support import count, run
 
 IMPORT = ["import", "file", "-o", "sealed", "--force", "--key-passphrase-file", "typed"]
 OIDS = {"p256": "1.2.840.10045.3.1.7", "p384": "1.3.132.0.34"}
@@ -83,7 +83,7 @@ class Import(CommandCase):
 
     def test_what_ssh_keygen_writes(self):
         for index, options in enumerate((["ecdsa"], ["ecdsa", "-b", 384], ["ed25519"])):
-            for passphrase in ("", PASSPHRASE):
+            for passphrase in count([PASSPHRASE * (index == 2)], ["", PASSPHRASE]):
                 path = Path(f"id{index}{len(passphrase)}")
                 run("ssh-keygen", "-t", *options, "-N", passphrase, "-a", 1, "-C", "", "-f", path)
                 self.imported(path.read_bytes())

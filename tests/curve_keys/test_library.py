@@ -14,6 +14,7 @@ from support import Vault, count
 
 ARGUMENT, BUFFER, LIMIT, INPUT, KEY_USAGE = 1, 2, 11, 19, 20
 SHA256 = 3
+WORK_BYTES = 32768
 NAMES = {"P-256": "p256", "P-384": "p384", "Ed25519": "ed25519"}
 
 library = ctypes.CDLL(os.environ["RR_LIBRARY"])
@@ -73,7 +74,8 @@ class Library(unittest.TestCase):
             return
         clear = CurveKey.from_private(NAMES[record["curve"]], bytes.fromhex(record["private"]))
         digest = hashlib.new(case["hash"], message).digest()
-        signature = call("sign_ecdsa_raw", key, digest)[1]
+        status, signature = call("sign_ecdsa_raw", key, digest)
+        self.assertEqual(status, 0, (library.regrsa_error_detail(), case))
         self.assertEqual(signature, clear.sign_ecdsa(digest, clear.nonce_of(digest, signature)))
 
     def test_der_is_minimal_whatever_the_lengths_of_r_and_s(self):
@@ -84,6 +86,21 @@ class Library(unittest.TestCase):
             expected = sequence(*(integer(int.from_bytes(half, "big")) for half in (r, s)))
             self.assertEqual((status, der), (0, expected))
             lengths.add(len(s))
+
+    def test_what_the_heap_held_before_causes_no_fault(self):
+        """A fault that the second attempt hides still counts, and the eighth locks the vault."""
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = c_void_p
+        for name in TYPES:
+            key = self.load(self.sealed[name])
+            for _ in range(10):
+                blocks = [c_void_p(libc.malloc(WORK_BYTES)) for _ in range(2)]
+                for block in blocks:
+                    ctypes.memmove(block, os.urandom(WORK_BYTES), WORK_BYTES)
+                for block in blocks:
+                    libc.free(block)
+                made = call("sign_ecdsa", key, b"m") if name in ECDSA else sign_ed25519(key, b"m")
+                self.assertEqual(made[0], 0, library.regrsa_error_detail())
 
     def test_limits(self):
         for name, longest, raw in zip(ECDSA, (72, 104), (64, 96), strict=True):

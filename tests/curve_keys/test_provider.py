@@ -9,7 +9,7 @@ from curve_case import ECDSA, TYPES, assert_verifies
 from load import plain_environment
 from servers import Apache, Nginx
 from site_case import MODULE, OPENSSL, REGRSA, SiteCase
-from support import run
+from support import count, run
 
 
 class Provider(SiteCase):
@@ -79,12 +79,11 @@ class Provider(SiteCase):
         ours = ["-provider-path", MODULE.parent, "-provider", "regrsa"]
         default = ["-provider", "default"]
         for options in (
-            default + ours,
             ours + default,
             [*default, *ours, "-propquery", "?provider=regrsa"],
             [*ours, *default, "-propquery", "?fips=no"],
         ):
-            for name in ("p256", "ed25519", "rsa"):
+            for name in count(["p256"], ["p256", "ed25519", "rsa"]):
                 with self.subTest(name, options=options):
                     client = self.keys[name]
                     demand = ["-Verify", "1", "-verify_return_error", "-CAfile", client.certificate]

@@ -125,7 +125,8 @@ class Token(TokenCase):
         for name in (*ECDSA, "web"):
             request = f"keytool {store} -storepass any -certreq -alias {name}"
             self.assertIn("verify OK", self.shell(f"{request} | openssl req -verify -noout"))
-        self.assert_serves("p256", f"java {EXAMPLES}/TlsServer.java java.cfg {{}}")
+        java = "java -Djava.net.preferIPv4Stack=true"
+        self.assert_serves("p256", f"{java} {EXAMPLES}/TlsServer.java java.cfg {{}}")
 
     @slow
     def test_go(self):

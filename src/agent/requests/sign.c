@@ -5,8 +5,8 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,12 +34,15 @@ static void refuse_descriptor(struct rr_reply *reply, const regrsa_vault *vault,
                   "16 MiB");
 }
 
-/* A copy, not a mapping: a message that changed while it is signed would count as a fault. */
+/*
+ * A copy, since a message that changed while it is signed would count as a fault. It has pages of
+ * its own: malloc() would keep them for each thread.
+ */
 static void sign_copy(struct rr_reply *reply, struct rr_agent_request request, size_t size)
 {
-    uint8_t *copy = malloc(size);
+    uint8_t *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    if (!copy) {
+    if (copy == MAP_FAILED) {
         rr_reply_fail(reply, REGRSA_ERR_MEMORY, "", "out of memory");
         return;
     }
@@ -49,7 +52,7 @@ static void sign_copy(struct rr_reply *reply, struct rr_agent_request request, s
                pread(request.descriptor, copy, size, 0) == (ssize_t)size ? sign
                                                                          : refuse_descriptor);
     explicit_bzero(copy, size);
-    free(copy);
+    munmap(copy, size);
 }
 
 void rr_handle_sign(struct rr_reply *reply, const struct rr_agent_request *request)

@@ -6,11 +6,14 @@
 #include "cli/io/json.h"
 #include "cli/io/output.h"
 #include "cli/io/report.h"
+#include "lib/private/key_type.h"
 #include "signature.h"
 
+#include <openssl/ec.h>
 #include <openssl/evp.h>
 
 #include <stdlib.h>
+#include <strings.h>
 
 /* What is signed: Ed25519's message, or else its digest. */
 struct subject {
@@ -22,11 +25,17 @@ struct subject {
 bool rr_option_key_type(const struct rr_call *call, regrsa_key_type *type)
 {
     const char *names[REGRSA_KEY_ED25519 + 2];
-    unsigned int index = *type;
+    const char *given = rr_option(call, "type");
+    unsigned int index = 0;
 
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         names[i] = regrsa_key_type_name((regrsa_key_type)i);
-    if (!rr_option_choice(call, "type", &index, names))
+    if (!given)
+        return true;
+    /* Messages spell a type as its standard does, and that is accepted too. */
+    while (names[index] && strcasecmp(given, regrsa_key_type_title(index)) != 0)
+        index++;
+    if (!names[index] && !rr_option_choice(call, "type", &index, names))
         return false;
     *type = index;
     return *type == REGRSA_KEY_RSA || rr_option_absent(call, "bits", "--type rsa");
@@ -88,8 +97,18 @@ enum rr_exit rr_sign_with_curve(const struct rr_call *call, struct rr_named_key 
     return rr_exit_status(done);
 }
 
+static bool is_well_formed(const struct rr_contents *signature, bool is_ecdsa)
+{
+    const uint8_t *end = signature->data;
+    ECDSA_SIG *pair = is_ecdsa ? d2i_ECDSA_SIG(NULL, &end, (long)signature->size) : NULL;
+    const bool is_der = pair && end == signature->data + signature->size;
+
+    ECDSA_SIG_free(pair);
+    return is_ecdsa ? is_der : signature->size == REGRSA_ED25519_SIGNATURE_SIZE;
+}
+
 static bool report_verdict(const struct rr_call *call, const EVP_PKEY *key, regrsa_hash hash,
-                           bool valid)
+                           const struct rr_contents *signature, bool valid)
 {
     const char *algorithm = hash ? "ECDSA, " : "Ed25519";
     const char *hash_name = regrsa_hash_name(hash);
@@ -102,10 +121,13 @@ static bool report_verdict(const struct rr_call *call, const EVP_PKEY *key, regr
     } else if (valid) {
         printf("the signature is valid (%s%s)\n", algorithm, hash ? hash_name : "");
     }
+    if (!valid && !is_well_formed(signature, hash))
+        return rr_refuse("give one signature by this key, in binary rather than base64 or hex",
+                         "the signature is not valid: it %s",
+                         hash ? "is not ECDSA's DER" : "does not have Ed25519's 64 bytes");
     return valid ||
-           rr_refuse(hash ? "if the file and the key are right, give the signature in binary DER, "
-                            "and the --hash that sign had"
-                          : "if the file and the key are right, give the signature's 64 bytes",
+           rr_refuse(hash ? "if the file and the key are right, give the --hash that sign had"
+                          : NULL,
                      "the signature is not valid (%s%s)", algorithm, hash ? hash_name : "");
 }
 
@@ -121,7 +143,7 @@ enum rr_exit rr_verify_with_curve(const struct rr_call *call, EVP_PKEY *key)
                 rr_input_open(&input, call->operand);
     if (done) {
         done = read_subject(call, &subject, &input) &&
-               report_verdict(call, key, subject.hash,
+               report_verdict(call, key, subject.hash, &signature,
                               rr_curve_verifies(key, signature.data, signature.size, subject.bytes,
                                                 subject.size));
         rr_input_close(&input);

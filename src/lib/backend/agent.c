@@ -198,27 +198,25 @@ static regrsa_status exchange_for_output(struct call *call, const struct rr_requ
     return status;
 }
 
-/* A write past the limit on file sizes would raise SIGXFSZ. */
-static bool fill_memfd(int fd, const struct rr_request *request)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < request->input_size) {
-        errno = EFBIG;
-        return false;
-    }
-    errno = ENOSPC;
-    return write(fd, request->input, request->input_size) == (ssize_t)request->input_size;
-}
-
 static regrsa_status exchange_with_memfd(struct call *call, const struct rr_request *request)
 {
-    const int fd = rr_above_stdio(memfd_create("regrsa-message", MFD_CLOEXEC));
+    const size_t size = request->input_size;
+    struct rlimit limit;
 
+    /* A write past it would raise SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+        return rr_fail_hint(REGRSA_ERR_LIMIT, "raise it with \"ulimit -f\" or LimitFSIZE=",
+                            "a message of %zu bytes goes to the agent as a file in memory, and is "
+                            "past this process's limit on file sizes",
+                            size);
+
+    const int fd = rr_above_stdio(memfd_create("regrsa-message", MFD_CLOEXEC));
+    if (fd >= 0)
+        errno = ENOSPC; /* for a short write */
     call->header.input_size = 0;
     call->descriptor = &fd;
 
-    const regrsa_status status = fd >= 0 && fill_memfd(fd, request)
+    const regrsa_status status = fd >= 0 && write(fd, request->input, size) == (ssize_t)size
                                      ? exchange_for_output(call, request)
                                      : rr_fail_errno("cannot pass the message to the agent");
     call->descriptor = NULL;

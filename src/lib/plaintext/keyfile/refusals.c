@@ -3,9 +3,9 @@
 
 regrsa_status rr_refuse_algorithm(const char *algorithm)
 {
-    return rr_fail_hint(REGRSA_ERR_UNSUPPORTED, RR_HINT_KEYGEN,
-                        "its key is %s; only RSA, P-256, P-384 and Ed25519 keys can be sealed",
-                        algorithm);
+    return rr_fail_hint(
+        REGRSA_ERR_UNSUPPORTED, "create a new key with \"regrsa keygen --type TYPE -o FILE\"",
+        "its key is %s; only RSA, P-256, P-384 and Ed25519 keys can be sealed", algorithm);
 }
 
 regrsa_status rr_refuse_public(const char *what)
