@@ -2,7 +2,7 @@
 ; A curve's constants, under one checksum.
 ;
 ; Both copies of a computation read the same constants, so a flipped bit in one would spoil both
-; alike. Each step therefore verifies them all after their last use, and before it publishes.
+; alike. A step therefore verifies them all after their last use, and before it publishes.
 
 LINE_BYTES              equ 32          ; what one YMM register holds
 

@@ -86,7 +86,7 @@
 ; ADD_ROW: sum += rdx * factor
 ;
 ; The products of the even limbs do not overlap, nor do those of the odd ones. So each half is one
-; chain of plain additions, which is as fast as ADCX and ADOX, and which Bochs emulates correctly.
+; chain of plain additions. That is nearly as fast as ADCX and ADOX, and Bochs 2.7 gets ADOX wrong.
 %macro ADD_ROW 2
 %define %%factor        %1              ; in     as MULTIPLY_LIMB takes it
 %define %%may_overflow  %2              ; in     whether the sum can reach sum%[sum_carry]

@@ -7,6 +7,7 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <set>
+#include <sys/mman.h>
 
 namespace curves
 {
@@ -136,6 +137,23 @@ TEST(Ed25519, SignsUpToTheLimit)
     EXPECT_EQ(subject.run().output, subject.expected());
     subject.input.push_back(0);
     EXPECT_EQ(subject.run().status, RR_ERR_REQUEST);
+}
+
+TEST(Ed25519DeathTest, CrashesOnABadMessageBeforeAnyStep)
+{
+    Subject subject(curve_named("ed25519_mulx"));
+    const checker::Runner runner(subject.master, [](const Step &) -> rr_outcome { _exit(0); });
+    const size_t page = 4096;
+    auto *pages = static_cast<uint8_t *>(
+        mmap(nullptr, 3 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    Bytes output(64);
+    const rr_request request = {subject.key(), RR_ED25519_SIGN, pages,
+                                3 * page,      output.data(),   output.size()};
+
+    EXPECT_EXIT(rr_private(&runner, &subject.work, &request), testing::ExitedWithCode(0), "");
+    ASSERT_EQ(mprotect(pages + page, page, PROT_NONE), 0);
+    EXPECT_DEATH(rr_private(&runner, &subject.work, &request), "");
+    munmap(pages, 3 * page);
 }
 
 using Keys = CurveTest;

@@ -16,7 +16,7 @@ INVERSION invert_scalar, order, order_r_shifted_60
 ; Register                  Entry    Exit
 ; operation_key, file_key   secret   dirty
 ; key, blinding             -        secret
-; ymm0-3                    -        dirty
+; other ymm0-7              -        dirty
 ; rax, rdx                  -        public
 ROUTINE unseal_key_and_blinding
         DRAW_BLINDING

@@ -42,11 +42,23 @@ static void write_digest(struct rr_work *work, const struct rr_request *request)
                      request->input_size < width ? request->input_size : width);
 }
 
+/* A bad pointer or a page on the disk must fault here, and not while registers hold secrets. */
+static void touch_pages(const volatile uint8_t *bytes, size_t size)
+{
+    const size_t page_bytes = 4096;
+
+    for (size_t at = 0; at < size; at += page_bytes)
+        (void)bytes[at];
+    if (size)
+        (void)bytes[size - 1];
+}
+
 static void write_message(struct rr_work *work, const struct rr_request *request)
 {
     struct rr_ed25519_input input = {.size = request->input_size, .address = request->input};
     const size_t tail_bytes = request->input_size % sizeof(input.tail);
 
+    touch_pages(request->input, request->input_size);
     if (tail_bytes)
         memcpy(input.tail, request->input + request->input_size - tail_bytes, tail_bytes);
     input.tail[tail_bytes] = 0x80;
