@@ -2,14 +2,13 @@
 ; AES on four blocks at once. A key schedule is as secret as its key and too large to keep in
 ; registers, so each round key is made as it is needed. XMM only: no VAES.
 
-CONSTANTS
 ; With one word in every column ShiftRows does nothing, so AESENCLAST is SubWord and an XOR.
-aes_rotated_last_word:  times 4 db 13, 14, 15, 12
-aes_zero:               times 4 dd 0
+SHARED_BLOCK aes_rotated_last_word, 0x0c0f0e0d_0c0f0e0d, 0x0c0f0e0d_0c0f0e0d
+SHARED_BLOCK aes_zero, 0, 0
 aes_round_constants:
 %assign aes_constant 1
 %rep 10
-                        times 4 dd aes_constant
+        SHARED_BLOCK aes_constant * 0x1_00000001, aes_constant * 0x1_00000001
   %assign aes_constant (aes_constant << 1) ^ (aes_constant >> 7) * 0x11b
 %endrep
 

@@ -60,6 +60,28 @@ extern __x86_return_thunk
         align   64, db 0
 %endmacro
 
+; SHARED_BLOCK [label,] low, high: 16 bytes of AES's and GCM's constants. Every copy of a computation
+; reads the same ones, so they lie together under a checksum; see VERIFY_SHARED_BLOCKS.
+%assign shared_sum_low 0
+%assign shared_sum_high 0
+%macro IN_SHARED_BLOCKS 0
+        section .rodata.rr_shared progbits alloc noexec nowrite align=64
+%endmacro
+
+%macro SHARED_BLOCK 2-3
+        IN_SHARED_BLOCKS
+%if %0 == 3
+%1:
+  %rotate 1
+%endif
+        dq      %1, %2
+%assign shared_sum_low shared_sum_low ^ (%1)
+%assign shared_sum_high shared_sum_high ^ (%2)
+%endmacro
+
+IN_SHARED_BLOCKS
+shared_blocks:
+
 ; VERDICT: a branch on secret flags whose outcome is public by decision.
 %macro VERDICT 2
 %define %%jump          %1              ; in     a conditional jump

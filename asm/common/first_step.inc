@@ -2,9 +2,8 @@
 ; Step 0: takes a copy of the sealed key, authenticates that, and derives the operation's nonce.
 ; Later steps read only the copy. No secret enters a GPR.
 
-CONSTANTS
-gcm_reversed_bytes:     db 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0
-gcm_polynomial:         dq 1, 0xc200000000000000
+SHARED_BLOCK gcm_reversed_bytes, 0x08090a0b0c0d0e0f, 0x0001020304050607
+SHARED_BLOCK gcm_polynomial, 1, 0xc200000000000000
 
 ; copy_key: sets rr_work.key and rr_work.size_class
 ;

@@ -3,8 +3,7 @@
 
 GCM_FIRST_DATA_COUNTER  equ 2           ; 0 gives the hash key, and 1 the tag's mask
 
-CONSTANTS
-gcm_counter_one:        dq 0, 1 << 56   ; big-endian; no file needs a second byte
+SHARED_BLOCK gcm_counter_one, 0, 1 << 56 ; big-endian; no file needs a second byte
 
 ; file_keystream: four blocks of GCM's keystream
 ;

@@ -1,10 +1,9 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
 ; AES-128-CTR under the operation key, which seals whatever leaves the registers.
 
-CONSTANTS
-counter_block_1:        dd 1, 0, 0, 0
-counter_block_2:        dd 2, 0, 0, 0
-counter_block_3:        dd 3, 0, 0, 0
+SHARED_BLOCK counter_block_1, 1, 0
+SHARED_BLOCK counter_block_2, 2, 0
+SHARED_BLOCK counter_block_3, 3, 0
 
 ; KEYSTREAM: a strip of keystream, from a counter and the three that follow it
 ;

@@ -20,6 +20,22 @@
 %include "common/first_step.inc"
 %include "common/release.inc"
 
+SHARED_BLOCK shared_checksum, shared_sum_low, shared_sum_high
+
+; VERIFY_SHARED_BLOCKS: fails the step if a bit of them has flipped. Leaves xmm0 public.
+;
+; Every step begins with this, so a flip that lasts fails the next step at the latest.
+%macro VERIFY_SHARED_BLOCKS 0
+        vmovdqa xmm0, [shared_checksum]
+%assign %%offset 0
+%rep (shared_checksum - shared_blocks) / BLOCK_BYTES
+        vpxor   xmm0, xmm0, [shared_blocks + %%offset]
+  %assign %%offset %%offset + BLOCK_BYTES
+%endrep
+        vptest  xmm0, xmm0
+        jnz     step_failed
+%endmacro
+
 ; FOR_EACH: applies a one-operand instruction or macro to each of the other arguments.
 %macro FOR_EACH 2-*
 %xdefine %%instruction %1
@@ -96,6 +112,7 @@ steady_mxcsr:           dd 0x1fbf
 ; eax          -                the outcome
 ; all others   -                dirty
 ROUTINE run_step
+        VERIFY_SHARED_BLOCKS
         RECALL  eax, rr_work.step       ; core keeps its own count in the twin
         test    eax, eax
         jz      first_step

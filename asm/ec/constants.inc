@@ -83,11 +83,12 @@ section .text
         IN_CURVE_CONSTANTS
         dq      constant_sum0, constant_sum1, constant_sum2, constant_sum3
 
-; verify_constants: fails the step if a bit of the constants has flipped
+; verify_constants: fails the step if a bit of these constants or of the shared blocks has flipped
 ;
 ; Register   Entry   Exit
 ; ymm0       -       public
 ROUTINE verify_constants
+        VERIFY_SHARED_BLOCKS
         vmovdqa ymm0, [constants_checksum]
 %assign %%offset 0
 %rep (constants_checksum - curve_constants) / LINE_BYTES

@@ -91,6 +91,7 @@ END_ROUTINE
         call    tag_new_key
         vmovdqa xmm8, xmm2
         call    tag_new_key
+        call    verify_constants
         PUBLISH_AGREED rr_work.output + NEW_TAG, xmm8, rr_work.output + NEW_TAG, xmm2, xmm0
         mov     eax, RR_DONE
         RETURN

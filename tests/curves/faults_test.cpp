@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <iostream>
+#include <set>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -206,6 +207,53 @@ TEST_P(Faults, InWhatIsStoredSpoilNothing)
     }
 }
 
+// Such as of the job, of which one bit tells signing from generation.
+TEST_P(Faults, InWhatIsComparedWithASmallConstantSpoilNoSignature)
+{
+    Injector injector(subject);
+    const Bytes right = subject.expected();
+    size_t errors = 0;
+
+    for (const auto &[address, moments] : injector.moments) {
+        const Instruction &compare = instruction_at(address);
+
+        if (compare.rule.mnemonic != MNEMONIC(CMP) || compare.in[1].kind != Operand::Immediate ||
+            compare.immediate > RR_EC_GENERATE)
+            continue;
+        for (const uint8_t bit : {1, 2, 4}) {
+            const Outcome outcome = injector.inject(moments.front(), [&](Machine &machine) {
+                machine.registers[compare.in[0].index].b[0] ^= bit;
+                return true;
+            });
+
+            errors += outcome.result.status != RR_OK;
+            EXPECT_TRUE(outcome.result.status != RR_OK || outcome.result.output == right)
+                << source_line(address);
+        }
+    }
+    EXPECT_GT(errors, 0U);
+}
+
+// Equal tags would be a right and a faulty encryption of one block, after a flip in either.
+TEST(SlotTags, DifferBetweenTheCopies)
+{
+    Subject subject(curve_named("ed25519_mulx"));
+    std::set<Bytes> tags;
+
+    subject.run([&](const Step &step) {
+        const rr_outcome outcome = fastest(subject.curve.engine)(step);
+
+        for (size_t i = 0; i < RR_ED25519_SLOTS; i++) {
+            const uint8_t *tag = step.work->slots + i * sizeof(rr_ed25519_slot);
+
+            tags.emplace(tag, tag + RR_BLOCK_BYTES);
+        }
+        return outcome;
+    });
+    tags.erase(Bytes(RR_BLOCK_BYTES)); // the slots that a short message leaves unused
+    EXPECT_EQ(tags.size(), 6U);        // both hashes and R, twice
+}
+
 // The error comes from that very step, so whether there is one cannot depend on a secret.
 TEST_P(Faults, InTheWorkingStateAlwaysFailTheStep)
 {
@@ -227,8 +275,13 @@ TEST_P(Faults, InTheTableAndTheConstantsAlwaysFailTheStep)
     const Range constants = {symbols_range("curve_constants", 0).begin,
                              symbols_range("constants_checksum", 32).end};
 
-    for (const Range range : {symbols_range("base_table", table_bytes), constants})
+    const Range shared = {symbols_range("shared_blocks", 0).begin,
+                          symbols_range("shared_checksum", 16).end};
+
+    for (const Range range : {symbols_range("base_table", table_bytes), constants, shared})
         expect_flips_under_loads_to_fail({range}, support::count(10, 500));
+    subject.generates = true;
+    expect_flips_under_loads_to_fail({shared}, support::count(5, 500));
 }
 
 TEST_P(Faults, ThatLeftASecretWouldBeSeen)

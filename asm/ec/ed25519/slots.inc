@@ -52,6 +52,9 @@ END_ROUTINE
 
 ; seal_slot
 ;
+; The tag covers the slot's place. Otherwise both copies would publish the encryption of one block, and
+; a flip in either would leave the right and the faulty output that differential fault analysis needs.
+;
 ; Register                              Entry               Exit
 ; edx                                   the slot's offset   unchanged
 ; ymm0-1                                the strip, secret   dirty
@@ -63,7 +66,7 @@ END_ROUTINE
 ROUTINE seal_slot
         vmovdqa first_line, ymm0
         vmovdqa second_line, ymm1
-        vpxor   xmm0, xmm0, xmm0
+        vmovd   xmm0, edx
         vmovdqa xmm1, checksum
         GHASH_BLOCK xmm0, xmm1, checksum_key, xmm2, xmm3, xmm4
         HASH_LINE first_line
