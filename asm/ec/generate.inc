@@ -41,6 +41,7 @@ TABLE   salt_bytes
 ROUTINE choose_salt
         call    derive_nonce
         COPY_WITH_TWIN rr_work.key + rr_key.salt, rr_work.nonce, [salt_bytes]
+        RECALL_VECTOR xmm0, rr_work.nonce, xmm1 ; so that a flip in it fails this very step
         call    verify_constants
         or      dword [work + rr_work.passed_checks], PASSED_NEW_SALT
         mov     eax, RR_MORE

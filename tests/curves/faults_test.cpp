@@ -243,15 +243,14 @@ TEST(SlotTags, DifferBetweenTheCopies)
     subject.run([&](const Step &step) {
         const rr_outcome outcome = fastest(subject.curve.engine)(step);
 
-        for (size_t i = 0; i < RR_ED25519_SLOTS; i++) {
+        for (const size_t i : {0, 2, 4, 6, 8, 9}) { // both hashes and R, twice
             const uint8_t *tag = step.work->slots + i * sizeof(rr_ed25519_slot);
 
             tags.emplace(tag, tag + RR_BLOCK_BYTES);
         }
         return outcome;
     });
-    tags.erase(Bytes(RR_BLOCK_BYTES)); // the slots that a short message leaves unused
-    EXPECT_EQ(tags.size(), 6U);        // both hashes and R, twice
+    EXPECT_EQ(tags.size(), 6U);
 }
 
 // The error comes from that very step, so whether there is one cannot depend on a secret.

@@ -85,7 +85,8 @@ Result Subject::run(const StepFunction &run_step)
         std::memcpy(bytes, current_seed->data(), size);
         return attempts++ == 0;
     };
-    work = {};
+    static const Bytes leftovers = support::Random(1).bytes(sizeof(work)); // as a used heap has
+    std::memcpy(&work, leftovers.data(), sizeof(work));
     const rr_status status = rr_private(&runner, &work, &request);
 
     return {status == RR_ERR_RANDOM ? RR_ERR_FAULT : status, status == RR_OK ? output : Bytes{}};
