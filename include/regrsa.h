@@ -432,9 +432,11 @@ REGRSA_API size_t regrsa_hash_size(regrsa_hash hash);
 /* ---- Making and exporting sealed keys -------------------------------------------------------- */
 
 /*
- * These three are an operator's: each reads the vault file and needs its passphrase whatever the
- * backend, and has the key in memory until it returns. They wipe what they touched; for what
- * libcrypto may leave on the heap, see "Secrets in memory" in the manual's C API page.
+ * These three are an operator's: each reads the vault file and needs its passphrase, and has the
+ * key in memory until it returns. They wipe what they touched; for what libcrypto may leave on the
+ * heap, see "Secrets in memory" in the manual's C API page. If no passphrase is set, as bytes or as
+ * a file, a new key is sealed through a module or an agent that is unlocked with that vault and
+ * that the caller could unlock; the callback is then not asked for it.
  *
  * Each writes PEM text with no terminator. REGRSA_MAX_ENCODED_SIZE bytes are always enough.
  */

@@ -34,6 +34,7 @@ typedef enum regrsa_agent_request_type {
     REGRSA_AGENT_LOCK = 5,
     REGRSA_AGENT_UNLOCK = 6,     /* if it is granted, the master key follows, then a last reply */
     REGRSA_AGENT_KEY_COUNTS = 7, /* gives the regrsa_key_counts from `first` on that fit */
+    REGRSA_AGENT_SEAL = 15,      /* as REGRSA_IOC_SEAL, with the clear key in a memfd */
     REGRSA_AGENT_SIGN = 16,    /* takes a sealed key on a curve and an input; gives the signature */
     REGRSA_AGENT_GENERATE = 17 /* takes a regrsa_key_type in `first`; gives a new sealed key */
 } regrsa_agent_request_type;

@@ -136,6 +136,16 @@ struct regrsa_ioc_cpu {
     __u64 longest_step_ns; /* interrupts are off for the length of a step */
 };
 
+/* With all three fields 0, it only asks whether the caller may seal. */
+struct regrsa_ioc_seal {
+    __u64
+        clear; /* pointer to a sealed key's bytes, with a salt of zeros and the secrets in clear */
+    __u64 sealed; /* pointer; receives `size` bytes, and may equal `clear` */
+    __u32 size;
+    __u32 flags;
+    __u64 reserved[2];
+};
+
 #define REGRSA_IOC_TYPE 0xBB
 
 /* Each returns 0, but for LOAD (a positive handle) and COUNT (the number of loaded keys). */
@@ -149,6 +159,7 @@ struct regrsa_ioc_cpu {
 #define REGRSA_IOC_PRIVATE _IOW(REGRSA_IOC_TYPE, 7, struct regrsa_ioc_private)
 #define REGRSA_IOC_CHOOSE_ENGINE _IOW(REGRSA_IOC_TYPE, 8, struct regrsa_ioc_engine)
 #define REGRSA_IOC_CPU _IOWR(REGRSA_IOC_TYPE, 9, struct regrsa_ioc_cpu)
+#define REGRSA_IOC_SEAL _IOW(REGRSA_IOC_TYPE, 11, struct regrsa_ioc_seal)
 #define REGRSA_IOC_OPERATION _IOW(REGRSA_IOC_TYPE, 12, struct regrsa_ioc_operation)
 
 #endif

@@ -116,10 +116,10 @@ static void log_request(const char *event)
 }
 
 /* By bytes: copy_from_user() may leave whole words in registers for an interrupt to save. */
-static int copy_master_key(u8 key[RR_MASTER_KEY_BYTES], const u8 __user *source)
+static int copy_secret(u8 *secret, const u8 __user *source, u32 size)
 {
-	for (int i = 0; i < RR_MASTER_KEY_BYTES; i++) {
-		if (get_user(key[i], source + i))
+	for (u32 i = 0; i < size; i++) {
+		if (get_user(secret[i], source + i))
 			return -EFAULT;
 	}
 	return 0;
@@ -138,7 +138,7 @@ static int unlock(const void __user *argument)
 	if (request.master_key_size != sizeof(master_key) || request.flags ||
 	    !IS_ZERO(request.reserved))
 		return -EINVAL;
-	error = copy_master_key(master_key, u64_to_user_ptr(request.master_key));
+	error = copy_secret(master_key, u64_to_user_ptr(request.master_key), sizeof(master_key));
 	if (!error)
 		error = rr_unlock(master_key, request.vault_id, request.check_value);
 	memzero_explicit(master_key, sizeof(master_key));
@@ -397,6 +397,52 @@ static int typed_operation(const struct open_file *file, const void __user *argu
 	return error;
 }
 
+static int seal_copy(const struct regrsa_ioc_seal *request, const struct rr_key *clear)
+{
+	struct rr_session session;
+	u8 *sealed;
+	int error;
+
+	if (rr_key_validate(clear, request->size) != RR_KEY_WELL_FORMED)
+		return -EINVAL;
+	if (rr_current_session(&session) != REGRSA_IOC_UNLOCKED)
+		return -ENOKEY;
+	sealed = kmalloc(RR_KEY_MAX_BYTES, GFP_KERNEL_ACCOUNT);
+	if (!sealed)
+		return -ENOMEM;
+	error = check_for_lost_key(rr_session_seal(&session, sealed, clear));
+	if (!error && copy_to_user(u64_to_user_ptr(request->sealed), sealed, request->size))
+		error = -EFAULT;
+	kfree(sealed);
+	return error;
+}
+
+static int seal(const void __user *argument)
+{
+	struct regrsa_ioc_seal request;
+	struct rr_key *clear;
+	int error;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	if (request.flags || !IS_ZERO(request.reserved))
+		return -EINVAL;
+	if (!request.clear && !request.sealed && !request.size)
+		return 0;
+	if (request.size < sizeof(*clear) || request.size > RR_KEY_MAX_BYTES)
+		return -EINVAL;
+	clear = kmalloc(request.size, GFP_KERNEL_ACCOUNT);
+	if (!clear)
+		return -ENOMEM;
+	error = copy_secret((u8 *)clear, u64_to_user_ptr(request.clear), request.size);
+	if (!error)
+		error = seal_copy(&request, clear);
+	kfree_sensitive(clear);
+	return error;
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct open_file *state = file->private_data;
@@ -424,6 +470,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return typed_operation(state, pointer);
 	case REGRSA_IOC_CHOOSE_ENGINE:
 		return choose_engine(state, pointer);
+	case REGRSA_IOC_SEAL:
+		return seal(pointer);
 	case REGRSA_IOC_CPU:
 		return describe_cpu(pointer);
 	default:

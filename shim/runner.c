@@ -6,6 +6,7 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include "runner.h"
+#include "core/seal.h"
 #include "counters.h"
 #include "debug_registers.h"
 #include "doitm.h"
@@ -223,6 +224,18 @@ int rr_session_private(const struct rr_session *session, const struct rr_request
 	if (status == RR_OK)
 		this_cpu_inc(rr_counters.operations);
 	return finish(work, status);
+}
+
+int rr_session_seal(const struct rr_session *session, u8 *sealed, const struct rr_key *clear)
+{
+	struct rr_session sealing = *session;
+	struct rr_work *work;
+
+	sealing.engine = &rr_sealing_engine;
+	if (memcmp(clear->vault_id, session->vault_id, RR_VAULT_ID_BYTES))
+		return -EKEYREJECTED;
+	work = allocate_work();
+	return work ? finish(work, rr_seal_key(&sealing.runner, work, sealed, clear)) : -ENOMEM;
 }
 
 static enum rr_outcome run_pinned_step(const struct rr_runner *runner, const struct rr_key *key,

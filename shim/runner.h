@@ -29,5 +29,6 @@ int rr_session_add_cpus(const struct rr_session *session, const u8 *master_key);
 int rr_session_probe(const struct rr_session *session);
 int rr_session_authenticate(const struct rr_session *session, const struct rr_key *key);
 int rr_session_private(const struct rr_session *session, const struct rr_request *request);
+int rr_session_seal(const struct rr_session *session, u8 *sealed, const struct rr_key *clear);
 
 #endif

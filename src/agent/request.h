@@ -30,6 +30,7 @@ rr_handler_fn rr_handle_key_counts;
 rr_handler_fn rr_handle_load;
 rr_handler_fn rr_handle_lock;
 rr_handler_fn rr_handle_private;
+rr_handler_fn rr_handle_seal;
 rr_handler_fn rr_handle_sign;
 rr_handler_fn rr_handle_status;
 rr_handler_fn rr_handle_unlock;

@@ -36,6 +36,7 @@ struct rr_command {
         RR_VAULT_UNUSED,
         RR_VAULT_OPENED,      /* it takes the vault's passphrase */
         RR_VAULT_FOR_BACKEND, /* it does so on the process backend */
+        RR_VAULT_FOR_SEALING, /* it does so unless the module or the agent can seal */
     } vault_use;
     const struct rr_option *options; /* besides rr_common_options(); or NULL */
     enum rr_exit (*run)(const struct rr_call *call);

@@ -6,6 +6,7 @@
 #include "help.h"
 #include "interruption.h"
 #include "key_names.h"
+#include "lib/private/sealing.h"
 #include "secrecy.h"
 #include "settings.h"
 
@@ -27,10 +28,26 @@ static bool reserve_standard_descriptors(void)
     return true;
 }
 
+static bool seals_through_backend(const regrsa_config *config)
+{
+    uint8_t id[REGRSA_VAULT_ID_SIZE];
+
+    if (!regrsa_seals_through_backend(config))
+        return false;
+    if (regrsa_vault_read_id(config, id) != REGRSA_OK)
+        rr_note(
+            "warning: \"%s\" cannot be read, so the key is sealed for the vault that the backend "
+            "is unlocked with; without that vault, it is lost at the next lock",
+            regrsa_config_get(config, REGRSA_SETTING_VAULT));
+    return true;
+}
+
 static bool opens_vault(const struct rr_call *call)
 {
     regrsa_backend backend;
 
+    if (call->command->vault_use == RR_VAULT_FOR_SEALING)
+        return !seals_through_backend(call->config);
     if (call->command->vault_use != RR_VAULT_FOR_BACKEND)
         return call->command->vault_use == RR_VAULT_OPENED;
     return regrsa_config_backend(call->config, &backend) == REGRSA_OK &&

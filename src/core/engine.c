@@ -3,6 +3,7 @@
 
 #include "key_type.h"
 #include "rsa/phases.h"
+#include "seal.h"
 
 enum feature_word { LEAF1_ECX, LEAF7_EBX, LEAF7_ECX, XCR0, FEATURE_WORDS };
 
@@ -109,6 +110,12 @@ const struct rr_engine rr_ed25519_engines[] = {
     {"mulx", CURVE_BUILD(ed25519_mulx, MULX_FEATURES, RR_KEY_ED25519)},
     {.name = NULL},
 };
+
+rr_step_function rr_seal_step;
+extern const uint32_t rr_seal_exit_offset;
+
+const struct rr_engine rr_sealing_engine = {
+    .name = "seal", .step = rr_seal_step, .exit_offset = &rr_seal_exit_offset, .build = "seal"};
 
 struct cpuid_leaf {
     uint32_t eax, ebx, ecx, edx;

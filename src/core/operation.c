@@ -3,6 +3,7 @@
 
 #include "ec/key.h"
 #include "key_type.h"
+#include "seal.h"
 
 /* Counted apart from run_steps()'s own number, so that a flip in either cannot repeat a step. */
 static void count_step_in_twin(struct rr_work *work)
@@ -136,5 +137,50 @@ enum rr_status rr_private(const struct rr_runner *runner, struct rr_work *work,
         if (status == RR_ERR_FAULT && runner->note_fault)
             runner->note_fault(runner->observer);
     }
+    return status;
+}
+
+/* Leaves the result in work->key, for the caller to wipe. */
+static enum rr_status seal_once(const struct rr_runner *runner, struct rr_work *work,
+                                const struct rr_key *clear, const struct rr_seal_input *lengths,
+                                const uint8_t *seed)
+{
+    const size_t size = lengths->public_bytes + lengths->secret_bytes + RR_TAG_BYTES;
+    enum rr_status status;
+
+    write_job(runner, work, RR_JOB_SEAL);
+    memcpy(work->seed, seed, RR_PARAMETER_BYTES);
+    memcpy(work->input, lengths, sizeof(*lengths));
+    write_twins(work);
+    status = run_steps(runner, work, clear);
+    return status == RR_OK && !RR_TWIN_AGREES(work, key, size) ? RR_ERR_FAULT : status;
+}
+
+/* Twice, since wrong ciphertext would get a right tag, and the result may be the key's only copy.
+ */
+enum rr_status rr_seal_key(const struct rr_runner *runner, struct rr_work *work, uint8_t *sealed,
+                           const struct rr_key *clear)
+{
+    static const uint8_t no_salt[RR_PARAMETER_BYTES];
+    const struct rr_seal_input lengths = {(uint32_t)rr_key_public_bytes(clear),
+                                          (uint32_t)rr_key_secret_bytes(clear)};
+    const size_t size = (size_t)lengths.public_bytes + lengths.secret_bytes + RR_TAG_BYTES;
+    uint8_t seed[RR_PARAMETER_BYTES];
+    enum rr_status status;
+
+    if (size > RR_KEY_MAX_BYTES || memcmp(clear->salt, no_salt, sizeof(no_salt)) != 0)
+        return RR_ERR_REQUEST;
+    if (!runner->draw_nonce(seed, sizeof(seed)))
+        return RR_ERR_RANDOM;
+    status = seal_once(runner, work, clear, &lengths, seed);
+    if (status == RR_OK) {
+        memcpy(sealed, work->key, size);
+        status = seal_once(runner, work, clear, &lengths, seed);
+    }
+    if (status == RR_OK && !rr_are_equal(sealed, work->key, size))
+        status = RR_ERR_FAULT;
+    if (status != RR_OK)
+        rr_wipe(sealed, size);
+    rr_wipe(work, offsetof(struct rr_work, slots));
     return status;
 }

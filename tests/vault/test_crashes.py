@@ -117,6 +117,13 @@ class Crashes(VaultCase):
         self.succeed("rewrap")
         self.assert_signs(client, KEYS[1])
 
+    @needs_strace
+    def test_a_hang_up_waits_for_the_switch(self):
+        client = self.start_unlocked_agent()
+        done = self.inject(["rotate"], "/^rename", 2, "signal=HUP")
+        self.assertEqual((done.returncode, self.changed()), (-signal.SIGHUP, 3))
+        self.assert_signs(client)
+
     @needs_mounts
     def test_a_full_disk(self):
         os.mkdir("disk")
@@ -134,7 +141,7 @@ class Crashes(VaultCase):
         for name, words in CHANGES.items():
             with self.subTest(name):
                 self.restore()
-                streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+                streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
                 slow = self.start([COMMAND, *words, "--passphrase-file", "prompt"], **streams)
                 with open("prompt", "wb") as prompt:
                     self.add_recovery_key("meanwhile")

@@ -8,14 +8,13 @@ import unittest
 from pathlib import Path
 
 from command_case import attempt, clear_key
-from support import count, run
+from support import run
 from vault_case import BITS, VaultCase
 
 ROOT = Path(__file__).parents[2]
 RELEASES = ("13e052d", "d861df3")
 
 
-@unittest.skipUnless(count(False, True), "only with --full")
 class Releases(VaultCase):
     def build(self, commit):
         archive = subprocess.run(

@@ -119,7 +119,8 @@ class Remote(VaultCase):
         self.start_tpm()
         self.succeed("slot", "add", "laptop", "--tpm", "--force")
         client = self.start_agent("web")
-        self.assertEqual(self.unlock("web", env=NO_PASSPHRASE).returncode, 0)
+        self.assertIn("passphrase is needed", self.unlock("web", env=NO_PASSPHRASE).stderr)
+        self.assertEqual(self.unlock("web", options=["--tpm"], env=NO_PASSPHRASE).returncode, 0)
         self.assert_signs(client)
 
 

@@ -13,10 +13,9 @@ from key_secrets import read_armoured
 from needs import needs_root
 from reader import VaultFile, open_box
 from support import count, run
-from vault_case import BITS, VaultCase, wait_until
+from vault_case import AS_NOBODY, BITS, NOBODY, VaultCase, wait_until
 
 LOCKED, WRONG_VAULT = 16, 14
-NOBODY = 65534
 
 library = ctypes.CDLL(os.environ["RR_LIBRARY"])
 library.regrsa_error_detail.restype = ctypes.c_char_p
@@ -107,6 +106,30 @@ class Backend(VaultCase):
         self.assert_signs(client)
         self.refuse("a rotation has retired", "sign", "-k", "missed", env=client)
 
+    def test_an_old_copy_of_the_vault_is_not_rotated(self):
+        self.start_unlocked_agent()
+        shutil.copy("vault", "old")
+        self.succeed("rotate")
+        os.replace("old", "vault")
+        self.refuse("old copy of the vault: a key is sealed", "rotate", "--socket", "absent")
+        os.remove("keys/a.key")
+        self.refuse("old copy of the vault: the backend", "rotate")
+
+    def test_a_rehearsal_on_a_copy_leaves_the_agent_alone(self):
+        client = self.start_unlocked_agent()
+        shutil.copytree("keys", "copy")
+        shutil.copy("vault", "copy")
+        self.succeed("rotate", "--vault", "copy/vault", "--keys", "copy")
+        self.assert_signs(client)
+
+    @needs_root
+    def test_an_agent_that_cannot_be_reached_stops_the_rotation(self):
+        self.start_unlocked_agent()
+        run("chown", "-R", NOBODY, ".")
+        os.chown("agent.sock", 0, 0)
+        agent = {"REGRSA_BACKEND": "agent"}
+        self.refuse("", "rotate", env=agent, under=AS_NOBODY, hint="may be unlocked with this")
+
     def test_an_agent_that_is_locked_or_has_another_vault_is_left_alone(self):
         client = self.start_agent()
         self.succeed("rotate")
@@ -134,9 +157,7 @@ class Backend(VaultCase):
         client = self.start_unlocked_agent()
         run("chown", "-R", NOBODY, ".")
         before = self.files()
-        user = ["setpriv", f"--reuid={NOBODY}", "--clear-groups", f"--regid={NOBODY}"]
-        reader = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-        done = self.attempt("rotate", under=user + reader)
+        done = self.attempt("rotate", under=AS_NOBODY)
         self.assertIn("you may not switch it", done.stderr)
         self.assertEqual((done.returncode, self.files()), (1, before))
         self.assert_signs(client)

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import struct
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -62,8 +63,12 @@ class Slots(VaultCase):
         self.assert_shut_out(self.write("copy", key[:-6]))
 
     def test_no_slot_is_added_if_its_recovery_key_cannot_be_printed(self):
-        with open("/dev/full", "wb") as full:
-            self.refuse("No space left", "slot", "add", "lost", "--recovery", stdout=full)
+        add = ["slot", "add", "lost", "--recovery"]
+        self.refuse("it would be lost", *add, stdout=subprocess.DEVNULL)
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        self.refuse("Broken pipe", *add, stdout=writer)
 
     def test_passwd_changes_the_slot_that_is_opened_and_makes_a_new_key_pair(self):
         self.add_passphrase("bob")
@@ -113,6 +118,7 @@ class Slots(VaultCase):
             ("--pcrs needs --tpm", 2, "add a --pcrs 7"),
             ("--pcrs takes numbers", 2, "add a --tpm --pcrs 7,24"),
             ("--pcrs takes numbers", 2, "add a --tpm --pcrs 7,"),
+            ("without PCR 7", 1, "add a --tpm --pcrs 16"),
             ("--recovery needs", 2, "remove a --recovery"),
             ("--json needs", 2, "add a --json"),
         ):

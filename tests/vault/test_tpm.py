@@ -74,9 +74,12 @@ class Tpm(VaultCase):
     def test_each_host_opens_its_own_slot(self):
         self.succeed(*ADD)
         self.start_tpm("another-tpm")
-        self.assert_refuses("for another TPM")
+        self.assert_refuses("no slot for this machine's TPM")
         self.succeed("slot", "add", "second", "--tpm", "--force")
         self.assert_unlocks()
+        self.start_tpm()
+        self.tpm_tool("pcrextend", f"7:{MEASUREMENT}")
+        self.assert_refuses('slot "host": .* a PCR has changed')
         self.tpm.kill()
         self.tpm.wait()
         self.assert_refuses("could not be reached")

@@ -16,6 +16,10 @@ from reader import VaultFile
 from support import run
 
 BITS = 1024
+NOBODY = 65534
+# That user can still read the build, wherever it is.
+AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+AS_NOBODY += ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
 NO_PASSPHRASE = {"REGRSA_PASSPHRASE_FILE": None}
 
 needs_swtpm = unittest.skipUnless(
@@ -76,11 +80,11 @@ class VaultCase(CommandCase):
         self.addCleanup(process.kill)
         return process
 
-    def start_agent(self, name="agent"):
+    def start_agent(self, name="agent", env=None):
         """Starts a locked agent, and returns the environment of a client with no passphrase."""
-        env = NO_PASSPHRASE | {"REGRSA_SOCKET": os.path.abspath(f"{name}.sock")}
-        self.agent = self.start([COMMAND, "agent"], env, stderr=subprocess.DEVNULL)
-        env |= {"REGRSA_BACKEND": "agent"}
+        shared = NO_PASSPHRASE | {"REGRSA_SOCKET": os.path.abspath(f"{name}.sock")}
+        self.agent = self.start([COMMAND, "agent"], shared | (env or {}), stderr=subprocess.DEVNULL)
+        env = shared | {"REGRSA_BACKEND": "agent"}
         wait_until(Path(env["REGRSA_SOCKET"]).exists, "the agent's socket")
         wait_until(lambda: self.attempt("status", env=env).returncode == 0, "the agent")
         return env

@@ -88,13 +88,14 @@ const struct rr_command rr_command_import = {
         "Seal the private key in KEYFILE (- for standard input): RSA or RSA-PSS of 1024\n"
         "to 4096 bits, P-256, P-384 or Ed25519. The file may be PKCS#1, PKCS#8, PKCS#12,\n"
         "SEC1 or OpenSSH; PEM or DER; clear or encrypted. The key is checked, and tried\n"
-        "once it is sealed. KEYFILE stays where it is. Needs the vault's passphrase.\n\n"
+        "once it is sealed. KEYFILE stays where it is. Needs the vault's passphrase,\n"
+        "unless the module or the agent is unlocked and you could unlock it.\n\n"
         "With --force, SEALED may be KEYFILE itself. Only the key in it is then replaced,\n"
         "and its certificates and comments stay.\n",
     .example = "regrsa import server.pem -o server.key",
     .operand = "KEYFILE",
     .handles_secrets = true,
-    .vault_use = RR_VAULT_OPENED,
+    .vault_use = RR_VAULT_FOR_SEALING,
     .options =
         (const struct rr_option[]){
             RR_OPTION_SEALED_OUTPUT,

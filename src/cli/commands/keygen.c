@@ -31,10 +31,11 @@ const struct rr_command rr_command_keygen = {
     .description =
         "Generate a key and seal it, so that it never is on disk in clear. An RSA key has\n"
         "e = 65537. A key on a curve is made in registers, and never is in RAM either.\n"
-        "Needs the vault's passphrase.\n",
+        "Needs the vault's passphrase, unless the module or the agent is unlocked and you\n"
+        "could unlock it.\n",
     .example = "regrsa keygen --bits 3072 -o release.key",
     .handles_secrets = true,
-    .vault_use = RR_VAULT_OPENED,
+    .vault_use = RR_VAULT_FOR_SEALING,
     .options =
         (const struct rr_option[]){
             RR_OPTION_SEALED_OUTPUT,

@@ -11,12 +11,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct job {
     const struct rr_call *call;
     regrsa_rotation rotation;
     struct rr_account account;
+    bool has_moved_all;
 };
 
 static void announce(void *user, const regrsa_slot_list *list)
@@ -27,17 +29,56 @@ static void announce(void *user, const regrsa_slot_list *list)
                 rr_slot_kind_name(slot->kind));
 }
 
+static regrsa_status check(void *user, const regrsa_key_mover *mover)
+{
+    const struct job *job = user;
+
+    return rr_check_keys_to_move(job->call, mover);
+}
+
 static regrsa_status move(void *user, const regrsa_key_mover *mover)
 {
     struct job *job = user;
     const size_t *counts = job->account.counts;
 
-    if (!rr_move_keys(job->call, mover, &job->account))
-        return REGRSA_ERR_CANCELLED;
+    job->has_moved_all = rr_move_keys(job->call, mover, &job->account);
     /* If no key could be moved, as on a full disk, they all go on working as they are. */
-    if (counts[RR_NOT_MOVED] > 0 && counts[RR_MOVED] + counts[RR_ALREADY_MOVED] == 0)
+    if ((!job->has_moved_all || counts[RR_NOT_MOVED] > 0) &&
+        counts[RR_MOVED] + counts[RR_ALREADY_MOVED] == 0)
         job->rotation.switches_backend = false;
     return REGRSA_OK;
+}
+
+/* Whether `path` is another file than the vault in use, with the same vault in it. */
+static bool is_other_copy(const regrsa_config *config, const char *path)
+{
+    uint8_t ours[REGRSA_VAULT_ID_SIZE], theirs[REGRSA_VAULT_ID_SIZE];
+    struct stat our_file, their_file;
+    regrsa_config *other;
+
+    if (stat(regrsa_config_get(config, REGRSA_SETTING_VAULT), &our_file) != 0 ||
+        stat(path, &their_file) != 0 || !S_ISREG(our_file.st_mode) ||
+        !S_ISREG(their_file.st_mode) ||
+        (our_file.st_dev == their_file.st_dev && our_file.st_ino == their_file.st_ino) ||
+        regrsa_config_new(&other) != REGRSA_OK)
+        return false;
+
+    const bool is_related = regrsa_config_set(other, REGRSA_SETTING_VAULT, path) == REGRSA_OK &&
+                            regrsa_vault_read_id(other, theirs) == REGRSA_OK &&
+                            regrsa_vault_read_id(config, ours) == REGRSA_OK &&
+                            regrsa_vault_ids_are_related(ours, theirs);
+    regrsa_config_free(other);
+    return is_related;
+}
+
+/* A rehearsal on a copy must not take the backend from the keys in service. */
+static bool is_machines_own_vault(const regrsa_config *config)
+{
+    if (!is_other_copy(config, regrsa_config_get(NULL, REGRSA_SETTING_VAULT)) &&
+        !is_other_copy(config, REGRSA_DEFAULT_VAULT))
+        return true;
+    rr_note("this is a copy of the machine's vault, so no module or agent will be switched");
+    return false;
 }
 
 static void report_backend(const struct job *job)
@@ -80,7 +121,7 @@ static bool report(const struct job *job, bool finished)
         return false;
     }
     if (left > 0)
-        return rr_refuse("no key is lost; deal with each of them, and run \"regrsa rewrap\"",
+        return rr_refuse("keep every backup; deal with each of them, and run \"regrsa rewrap\"",
                          "%zu of %zu files %s not moved", left, all, left == 1 ? "was" : "were");
     if (all == 0)
         rr_note("warning: no sealed key was found; move yours with \"regrsa rewrap PATH...\"");
@@ -92,8 +133,9 @@ static bool rotate(const struct rr_call *call, bool makes_master_key, bool switc
     struct job job = {
         .call = call,
         .rotation = {.makes_master_key = makes_master_key,
-                     .switches_backend = switches_backend,
+                     .switches_backend = switches_backend && is_machines_own_vault(call->config),
                      .announce = announce,
+                     .check = check,
                      .move = move,
                      .user = &job},
     };
@@ -101,7 +143,7 @@ static bool rotate(const struct rr_call *call, bool makes_master_key, bool switc
                           rr_check(regrsa_rotate(call->config, &job.rotation),
                                    makes_master_key ? "cannot rotate" : "cannot move keys");
     const bool printed = rr_account_print(&job.account, call);
-    const bool done = report(&job, finished) && printed;
+    const bool done = report(&job, finished && job.has_moved_all) && printed;
 
     rr_account_free(&job.account);
     return done;

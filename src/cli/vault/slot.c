@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -86,8 +87,19 @@ static regrsa_status show_recovery_key(void *user, const char *line, size_t leng
     return recovery->was_shown ? REGRSA_OK : REGRSA_ERR_CANCELLED;
 }
 
-static bool may_add(const struct rr_call *call, regrsa_slot_kind kind)
+static bool may_add(const struct rr_call *call, const regrsa_new_slot *slot)
 {
+    const regrsa_slot_kind kind = slot->kind;
+    struct stat output;
+
+    if (kind == REGRSA_SLOT_RECOVERY && fstat(STDOUT_FILENO, &output) == 0 &&
+        S_ISCHR(output.st_mode) && !isatty(STDOUT_FILENO))
+        return rr_refuse("send it to a terminal, a pipe or a file",
+                         "cannot add a recovery key: its output is a device, so it would be lost");
+    if (kind == REGRSA_SLOT_TPM && !rr_option(call, "force") &&
+        !(slot->pcrs >> SECURE_BOOT_PCR & 1))
+        return rr_refuse("add PCR 7, or accept that with --force",
+                         "cannot add a TPM slot: without PCR 7, Secure Boot does not protect it");
     if (kind == REGRSA_SLOT_TPM && !rr_option(call, "force") && !has_secure_boot())
         return rr_refuse("turn Secure Boot on, or accept that with --force",
                          "cannot add a TPM slot: without Secure Boot, any system that is booted on "
@@ -106,7 +118,7 @@ static enum rr_exit run_add(const struct rr_call *call, const char *name)
 
     if (!parse_kind(call, &slot))
         return RR_EXIT_USAGE;
-    if (!may_add(call, slot.kind))
+    if (!may_add(call, &slot))
         return RR_EXIT_FAILURE;
     if (!rr_check(regrsa_slot_add(call->config, &slot), "cannot add the slot")) {
         if (recovery.was_shown)
@@ -118,6 +130,8 @@ static enum rr_exit run_add(const struct rr_call *call, const char *name)
     if (recovery.was_shown)
         rr_note("keep the recovery key away from this machine: it works as a passphrase, and "
                 "cannot be shown again");
+    if (recovery.was_shown && !isatty(STDOUT_FILENO))
+        rr_warn_of_freed_key();
     return RR_EXIT_OK;
 }
 

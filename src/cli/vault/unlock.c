@@ -55,7 +55,8 @@ static bool unlock(struct job *job)
     const struct rr_call *call = job->call;
     const bool needs_tpm = rr_option(call, "tpm");
 
-    if (needs_tpm || (!was_given_passphrase(call) && has_tpm_slot(call->config))) {
+    if (needs_tpm ||
+        (job->hosts.count == 0 && !was_given_passphrase(call) && has_tpm_slot(call->config))) {
         const regrsa_status status = unlock_with(job, &rr_tpm2_tss);
 
         if (needs_tpm || status != REGRSA_ERR_PASSPHRASE)

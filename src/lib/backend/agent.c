@@ -281,6 +281,34 @@ static regrsa_status unlock(void *state, const struct rr_master_source *source)
     return status;
 }
 
+/* The key goes in a memfd, which can be overwritten. The kernel would free a socket's copy as it
+ * is. */
+static regrsa_status seal(void *state, uint8_t *sealed, const struct rr_key *clear)
+{
+    static const uint8_t zeros[RR_KEY_MAX_BYTES];
+    struct call call = {.channels = state, .header.type = REGRSA_AGENT_SEAL};
+
+    if (!clear)
+        return exchange(&call);
+
+    const size_t size = rr_key_bytes(clear);
+    const int fd = rr_above_stdio(memfd_create("regrsa-key", MFD_CLOEXEC));
+    struct rr_request request = {
+        .input = (const uint8_t *)clear, .input_size = size, .output_size = size};
+
+    request.output = sealed;
+    call.descriptor = &fd;
+
+    const bool is_filled = fd >= 0 && fill_memfd(fd, &request);
+    regrsa_status status = is_filled ? exchange_for_output(&call, &request)
+                                     : rr_fail_errno("cannot pass the key to the agent");
+    if (is_filled && pwrite(fd, zeros, size, 0) != (ssize_t)size)
+        status = rr_fail_errno("cannot wipe the key that was passed to the agent");
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
 static regrsa_status lock(void *state)
 {
     return exchange(&(struct call){.channels = state, .header.type = REGRSA_AGENT_LOCK});
@@ -297,6 +325,7 @@ const struct rr_backend rr_agent_backend = {
     .run = run_operation,
     .describe = describe,
     .unlock = unlock,
+    .seal = seal,
     .lock = lock,
     .close = close_backend,
 };

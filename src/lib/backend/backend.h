@@ -27,6 +27,12 @@ struct rr_backend {
     /* Gets the master key only once the backend can take it. */
     regrsa_status (*unlock)(void *state, const struct rr_master_source *source);
 
+    /*
+     * As rr_seal_key(). Takes the privilege of unlocking; with NULL for both, only asks for that.
+     * Call it inside rr_confine().
+     */
+    regrsa_status (*seal)(void *state, uint8_t *sealed, const struct rr_key *clear);
+
     /* NULL for the process backend, which is locked by closing it. */
     regrsa_status (*lock)(void *state);
 

@@ -359,6 +359,17 @@ static regrsa_status unlock(void *state, const struct rr_master_source *source)
     return rr_master_key_hand_over(source, give_master_key, state);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the device writes to `sealed` */
+static regrsa_status seal(void *state, uint8_t *sealed, const struct rr_key *clear)
+{
+    struct regrsa_ioc_seal request = {.clear = (uintptr_t)clear, .sealed = (uintptr_t)sealed};
+
+    if (!clear)
+        return report_custody_error(call_device(state, REGRSA_IOC_SEAL, &request));
+    request.size = (uint32_t)rr_key_bytes(clear);
+    return report_key_error(state, clear, call_device(state, REGRSA_IOC_SEAL, &request));
+}
+
 static regrsa_status lock(void *state)
 {
     return report_custody_error(call_device(state, REGRSA_IOC_LOCK, NULL));
@@ -369,6 +380,7 @@ const struct rr_backend rr_kernel_backend = {
     .run = run,
     .describe = describe,
     .unlock = unlock,
+    .seal = seal,
     .lock = lock,
     .close = close_device,
 };

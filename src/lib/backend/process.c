@@ -2,6 +2,7 @@
 #include "process.h"
 
 #include "core/fault_limit.h"
+#include "core/seal.h"
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/base/signals.h"
@@ -140,6 +141,25 @@ static regrsa_status run_operation(void *state, const struct rr_request *request
     return REGRSA_OK;
 }
 
+static regrsa_status seal(void *state, uint8_t *sealed, const struct rr_key *clear)
+{
+    const struct process *process = state;
+    const struct job job = {process->runner, process, &rr_sealing_engine};
+
+    if (!clear)
+        return REGRSA_OK;
+    RR_TRY(check_vault_id(process, clear));
+    RR_TRY(rr_keep_core_dumps_forbidden());
+
+    uint8_t *block = malloc(WORK_BLOCK_BYTES);
+    if (!block)
+        return rr_fail_memory();
+
+    const enum rr_status status = rr_seal_key(&job.runner, work_in(block), sealed, clear);
+    free(block);
+    return report(process, status);
+}
+
 static regrsa_status describe(void *state, regrsa_info *info)
 {
     const struct process *process = state;
@@ -191,6 +211,7 @@ const struct rr_backend rr_process_backend = {
     .run = run_operation,
     .describe = describe,
     .unlock = unlock,
+    .seal = seal,
     .close = close_backend,
 };
 

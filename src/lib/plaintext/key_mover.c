@@ -14,6 +14,7 @@ struct regrsa_key_mover {
     size_t from_count;
     regrsa_use_mover_fn *use;
     void *user;
+    bool *met_other_rotation; /* or NULL */
 };
 
 struct moving {
@@ -44,6 +45,9 @@ static regrsa_status move_key(const struct moving *job, regrsa_public_key *key,
             return mover->to->key ? rr_reseal(key, &mover->from[i], mover->to) : REGRSA_OK;
         }
     }
+    if (mover->met_other_rotation)
+        *mover->met_other_rotation |=
+            regrsa_vault_ids_are_related(key->sealed.vault_id, mover->to->vault_id);
     return rr_report_key_not_in_vault(&key->sealed,
                                       (mover->from_count ? mover->from : mover->to)->vault_id);
 }
@@ -106,5 +110,16 @@ static regrsa_status call_user(void *argument)
 regrsa_status rr_offer_key_mover(const struct rr_master *to, const struct rr_master *from,
                                  size_t from_count, regrsa_use_mover_fn *use, void *user)
 {
-    return rr_call_outside(call_user, &(regrsa_key_mover){to, from, from_count, use, user});
+    return rr_call_outside(call_user, &(regrsa_key_mover){to, from, from_count, use, user, NULL});
+}
+
+regrsa_status rr_look_for_other_rotation(bool *found, const struct rr_master *masters, size_t count,
+                                         regrsa_use_mover_fn *use, void *user)
+{
+    const regrsa_key_mover mover = {masters, masters + 1, count - 1, use, user, found};
+
+    *found = false;
+
+    const regrsa_status status = use(user, &mover);
+    return status == REGRSA_ERR_LOCKED ? REGRSA_OK : status;
 }

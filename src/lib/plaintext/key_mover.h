@@ -13,4 +13,11 @@
 regrsa_status rr_offer_key_mover(const struct rr_master *to, const struct rr_master *from,
                                  size_t from_count, regrsa_use_mover_fn *use, void *user);
 
+/*
+ * Calls `use` with a mover that only checks, since `masters` has only ids. Finds out whether it met
+ * a key of that same vault which is under none of them.
+ */
+regrsa_status rr_look_for_other_rotation(bool *found, const struct rr_master *masters, size_t count,
+                                         regrsa_use_mover_fn *use, void *user);
+
 #endif

@@ -7,8 +7,10 @@
 #include "lib/base/error.h"
 #include "lib/pem/armour.h"
 #include "lib/settings/config.h"
+#include "lib/settings/core_dumps.h"
 #include "master_key.h"
 #include "seal.h"
+#include "wrapping.h"
 
 #include <openssl/evp.h>
 
@@ -16,24 +18,31 @@ struct sealing {
     const regrsa_config *config;
     struct rr_key_source source;
     const struct rr_engine *engine;
-    const struct rr_vault_file *vault;
+    regrsa_vault *backend; /* that seals the key; or NULL, and then: */
+    struct rr_vault_file *vault;
     struct rr_context context; /* its own, so that no cache or DRBG outlives the job */
     EVP_PKEY *clear;
     regrsa_public_key result;
 };
 
 /* The engine checks the tag and its own result, so success is proof that the key works. */
-static regrsa_status sign_once(const struct sealing *job, const struct rr_master *master)
+static regrsa_status sign_on(const struct rr_backend *backend, void *state,
+                             const struct rr_key *sealed)
 {
-    const struct rr_key *sealed = &job->result.sealed;
     uint8_t buffer[RR_MAX_OUTPUT_BYTES];
     struct rr_request request;
-    void *process;
 
     RR_TRY(rr_private_type_of(sealed)->make_trial(&request, buffer, sealed));
+    return backend->run(state, &request);
+}
+
+static regrsa_status sign_once(const struct sealing *job, const struct rr_master *master)
+{
+    void *process;
+
     RR_TRY(rr_process_open(&process, job->engine, master));
 
-    const regrsa_status status = rr_process_backend.run(process, &request);
+    const regrsa_status status = sign_on(&rr_process_backend, process, &job->result.sealed);
     rr_process_backend.close(process);
     if (status == REGRSA_ERR_FAULT)
         return rr_fail_hint(status, "check the key with \"openssl pkey -check\"",
@@ -56,6 +65,26 @@ static regrsa_status seal(void *argument, const struct rr_master *master)
     return sign_once(job, master);
 }
 
+/*
+ * An inconsistent key would count toward the backend's limit on faults, so the first trial is made
+ * here, under a master key that protects nothing. Only a true fault can then fail the second.
+ */
+static regrsa_status try_and_seal_through_backend(struct sealing *job)
+{
+    uint8_t key[RR_MASTER_KEY_BYTES];
+    struct rr_master throwaway = {.key = key};
+
+    RR_TRY(rr_forbid_core_dumps(job->config));
+    RR_TRY(rr_random(key, sizeof(key)));
+    RR_TRY(rr_derive_check_value(throwaway.check_value, key));
+    if (job->source.before_prompt)
+        RR_TRY(obtain(job));
+
+    RR_TRY(seal(job, &throwaway));
+    RR_TRY(rr_seal_through(&job->result, job->clear, job->backend));
+    return sign_on(job->backend->backend, job->backend->state, &job->result.sealed);
+}
+
 static regrsa_status obtain_and_seal(struct sealing *job)
 {
     const struct rr_master_source source = {.config = job->config, .vault = job->vault};
@@ -71,7 +100,8 @@ static regrsa_status seal_in_own_context(void *argument)
 
     RR_TRY(rr_context_open(&job->context));
 
-    const regrsa_status status = obtain_and_seal(job);
+    const regrsa_status status =
+        job->backend ? try_and_seal_through_backend(job) : obtain_and_seal(job);
     EVP_PKEY_free(job->clear);
     rr_context_close(&job->context);
     return status;
@@ -81,12 +111,16 @@ regrsa_status rr_seal_new_key(const regrsa_config *config, uint8_t *text, size_t
                               size_t *size, struct rr_key_source source)
 {
     struct sealing job = {.config = config, .source = source};
-    RR_AUTO_VAULT_FILE vault = NULL;
 
     RR_TRY(rr_config_engine(config, &job.engine));
-    RR_TRY(rr_vault_file_read(&vault, config));
-    job.vault = vault;
-    RR_TRY(rr_confine(seal_in_own_context, &job));
+    RR_TRY(rr_open_sealing_backend(&job.backend, config));
+    if (!job.backend)
+        RR_TRY(rr_vault_file_read(&job.vault, config));
+
+    const regrsa_status status = rr_confine(seal_in_own_context, &job);
+    regrsa_vault_close(job.backend);
+    free(job.vault);
+    RR_TRY(status);
     return rr_armour(text, capacity, size, job.result.content, rr_key_bytes(&job.result.sealed),
                      REGRSA_SEALED_KEY_LABEL);
 }

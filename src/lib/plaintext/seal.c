@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "seal.h"
 
+#include "confine.h"
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
+#include "lib/private/sealing.h"
 #include "private_type.h"
 #include "wrapping.h"
 
+#include <fcntl.h>
 #include <openssl/crypto.h>
+#include <unistd.h>
 
 static regrsa_status derive_file_key(uint8_t file_key[RR_AES_KEY_BYTES],
                                      const struct rr_key *sealed, const struct rr_master *master)
@@ -21,10 +25,15 @@ static regrsa_status wrap(regrsa_public_key *key, const uint8_t *secrets,
                           const struct rr_master *master)
 {
     struct rr_key *sealed = &key->sealed;
-    uint8_t file_key[RR_AES_KEY_BYTES];
+    uint8_t file_key[RR_AES_KEY_BYTES], digest[RR_SHA256_BYTES];
+    const struct rr_bytes parts[] = {{key->content, rr_key_public_bytes(sealed)},
+                                     {secrets, rr_key_secret_bytes(sealed)}};
 
     memcpy(sealed->vault_id, master->vault_id, RR_VAULT_ID_BYTES);
     RR_TRY(rr_random(sealed->salt, sizeof(sealed->salt)));
+    /* So that a generator that repeats cannot give two keys one keystream. */
+    RR_TRY(rr_digest(digest, REGRSA_HASH_SHA256, parts, sizeof(parts) / sizeof(*parts)));
+    memcpy(sealed->salt, digest, sizeof(sealed->salt));
     RR_TRY(derive_file_key(file_key, sealed, master));
     return rr_seal_record(key->content, rr_key_public_bytes(sealed), secrets,
                           rr_key_secret_bytes(sealed), file_key);
@@ -36,6 +45,61 @@ regrsa_status rr_seal(regrsa_public_key *key, const EVP_PKEY *clear, const struc
 
     RR_TRY(rr_lay_out(key, secrets, clear));
     return wrap(key, secrets, master);
+}
+
+regrsa_status rr_seal_through(regrsa_public_key *key, const EVP_PKEY *clear,
+                              const regrsa_vault *vault)
+{
+    uint8_t secrets[RR_MAX_SECRET_BYTES];
+    regrsa_info info = {0};
+
+    RR_TRY(rr_lay_out(key, secrets, clear));
+    RR_TRY(vault->backend->describe(vault->state, &info));
+    memcpy(key->sealed.vault_id, info.vault_id, RR_VAULT_ID_BYTES);
+
+    /* `key` may lie outside the stack that is wiped, so the secrets go into a copy. */
+    regrsa_public_key request = *key;
+    const size_t public_size = rr_key_public_bytes(&key->sealed);
+    memcpy(request.content + public_size, secrets, rr_key_secret_bytes(&key->sealed));
+    RR_TRY(vault->backend->seal(vault->state, key->content, &request.sealed));
+
+    memcpy(request.sealed.salt, key->sealed.salt, sizeof(request.sealed.salt));
+    if (memcmp(request.content, key->content, public_size) != 0)
+        return rr_fail(REGRSA_ERR_FAULT, "the backend sealed another key than it was given");
+    return REGRSA_OK;
+}
+
+struct serving {
+    const regrsa_vault *vault;
+    uint8_t *sealed;
+    size_t *size;
+    int memfd;
+};
+
+static regrsa_status serve(void *argument)
+{
+    const struct serving *job = argument;
+    uint8_t bytes[RR_KEY_MAX_BYTES + 1]; /* a longer one is refused for its length */
+    regrsa_public_key clear;
+
+    /* Only a file in memory has seals. A read of any other could wait for ever. */
+    const ssize_t size =
+        fcntl(job->memfd, F_GET_SEALS) < 0 ? -1 : pread(job->memfd, bytes, sizeof(bytes), 0);
+    if (size < 0)
+        return rr_fail(REGRSA_ERR_INPUT, "the key must be in a readable memfd");
+    *job->size = (size_t)size;
+    RR_TRY(rr_public_key_copy_content(&clear, bytes, *job->size));
+    return job->vault->backend->seal(job->vault->state, job->sealed, &clear.sealed);
+}
+
+regrsa_status regrsa_agent_seal(const regrsa_vault *vault, uint8_t *sealed, size_t *sealed_len,
+                                int memfd)
+{
+    struct serving job = {.vault = vault, .memfd = memfd};
+
+    job.sealed = sealed;
+    job.size = sealed_len;
+    return rr_confine(serve, &job);
 }
 
 regrsa_status rr_unseal(const regrsa_public_key *key, uint8_t secrets[RR_MAX_SECRET_BYTES],
@@ -63,5 +127,5 @@ regrsa_status rr_reseal(regrsa_public_key *key, const struct rr_master *from,
     RR_TRY(rr_unseal(key, again, to));
     if (CRYPTO_memcmp(secrets, again, rr_key_secret_bytes(&key->sealed)) != 0)
         return rr_fail(REGRSA_ERR_FAULT, "the key that was sealed again failed its check");
-    return REGRSA_OK;
+    return rr_check_master_key(to->key, to->check_value);
 }

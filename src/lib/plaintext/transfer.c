@@ -35,10 +35,8 @@ static regrsa_status unpack(struct rr_master *master, uint8_t key[RR_MASTER_KEY_
 {
     memcpy(key, message->key, sizeof(message->key));
     memcpy(master->vault_id, message->vault_id, sizeof(master->vault_id));
-    RR_TRY(rr_derive_check_value(master->check_value, key));
-    if (memcmp(master->check_value, message->check_value, sizeof(master->check_value)) != 0)
-        return rr_fail(REGRSA_ERR_FAULT, "the master key does not match its check value");
-    return REGRSA_OK;
+    memcpy(master->check_value, message->check_value, sizeof(master->check_value));
+    return rr_check_master_key(key, master->check_value);
 }
 
 static regrsa_status send_confined(void *channel, const struct rr_master *master)

@@ -29,6 +29,17 @@ regrsa_status rr_derive_check_value(uint8_t check_value[RR_BLOCK_BYTES], const u
     return rr_derive(check_value, master_key, no_parameter, RR_PURPOSE_CHECK_VALUE);
 }
 
+regrsa_status rr_check_master_key(const uint8_t *master_key,
+                                  const uint8_t check_value[RR_BLOCK_BYTES])
+{
+    uint8_t derived[RR_BLOCK_BYTES];
+
+    RR_TRY(rr_derive_check_value(derived, master_key));
+    if (memcmp(derived, check_value, sizeof(derived)) != 0)
+        return rr_fail(REGRSA_ERR_FAULT, "the master key does not match its check value");
+    return REGRSA_OK;
+}
+
 /* Runs GCM up to its tag; NULL on failure. */
 static EVP_CIPHER_CTX *run_gcm(uint8_t *out, const uint8_t *in, size_t size, struct rr_bytes header,
                                const uint8_t *key, bool encrypt)

@@ -15,6 +15,10 @@ regrsa_status rr_derive(uint8_t block[RR_BLOCK_BYTES], const uint8_t *master_key
 
 regrsa_status rr_derive_check_value(uint8_t check_value[RR_BLOCK_BYTES], const uint8_t *master_key);
 
+/* For after a master key's last use: one flipped bit would make all that it sealed useless. */
+regrsa_status rr_check_master_key(const uint8_t *master_key,
+                                  const uint8_t check_value[RR_BLOCK_BYTES]);
+
 /*
  * AES-256-GCM with an all-zero IV, so `key` must seal only once. A sealed record is `header_size`
  * bytes of associated data, the ciphertext of `size` bytes, and the tag.

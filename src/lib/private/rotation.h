@@ -13,13 +13,14 @@ typedef struct regrsa_rotation {
 
     /* Shows whom the new key will be encrypted to, before the passphrase is asked for. */
     void (*announce)(void *user, const regrsa_slot_list *slots);
-    regrsa_use_mover_fn *move;
+    regrsa_use_mover_fn *check; /* goes over the keys first, with a mover that has no master keys */
+    regrsa_use_mover_fn *move;  /* no signal is handled from the vault's change to the switch */
     void *user;
 
     /* How far it came, whatever the status. */
     bool wrote_vault;
     enum {
-        REGRSA_BACKEND_UNAFFECTED, /* it holds no retired key, or cannot be reached */
+        REGRSA_BACKEND_UNAFFECTED, /* it holds no retired key, or is absent */
         REGRSA_BACKEND_ON_RETIRED_KEY,
         REGRSA_BACKEND_LEFT_LOCKED,
         REGRSA_BACKEND_SWITCHED

@@ -17,6 +17,7 @@ typedef struct regrsa_tpm_job {
     uint8_t secret[REGRSA_TPM_SECRET_SIZE];
     size_t sealed_size;
     uint8_t sealed[REGRSA_TPM_MAX_SEALED_SIZE];
+    bool is_for_another_tpm;
     char error[256]; /* the cause of a failure */
 } regrsa_tpm_job;
 

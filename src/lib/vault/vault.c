@@ -7,6 +7,7 @@
 #include "lib/base/error.h"
 #include "lib/base/host_state.h"
 #include "lib/plaintext/master_key.h"
+#include "lib/private/sealing.h"
 #include "lib/settings/config.h"
 #include "lib/settings/core_dumps.h"
 #include "lib/settings/table.h"
@@ -164,11 +165,22 @@ regrsa_status rr_open_sealing_backend(regrsa_vault **vault, const regrsa_config 
         return REGRSA_OK;
     }
     atomic_init(&opened->users, 1);
-    if (holds_configured_vault(opened, config))
+    if (holds_configured_vault(opened, config) &&
+        opened->backend->seal(opened->state, NULL, NULL) == REGRSA_OK)
         *vault = opened;
     else
         regrsa_vault_close(opened);
     return REGRSA_OK;
+}
+
+bool regrsa_seals_through_backend(const regrsa_config *config)
+{
+    RR_KEEP_HOST_STATE;
+    regrsa_vault *vault;
+    const bool does = rr_open_sealing_backend(&vault, config) == REGRSA_OK && vault;
+
+    regrsa_vault_close(vault);
+    return does;
 }
 
 regrsa_vault *rr_vault_share(const regrsa_vault *vault)

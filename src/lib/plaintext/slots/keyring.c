@@ -105,7 +105,7 @@ static regrsa_status try_tpm(struct rr_keyring *keyring, const struct rr_vault_f
 
     if (status == REGRSA_ERR_PASSPHRASE)
         return rr_fail_hint(status, "add one with \"regrsa slot add NAME --tpm\"",
-                            "the vault has no slot for this machine's TPM");
+                            "the vault has no slot for this machine's TPM, or the TPM was cleared");
     if (status == REGRSA_OK)
         return REGRSA_OK;
     rr_set_hint("unlock with a passphrase; if the machine has changed for good, remove that slot "
@@ -200,10 +200,40 @@ static regrsa_status check_stored(const struct rr_vault_file *file,
         (file->version != 1 && open_keyring(&again, file)) ||
         sodium_memcmp(&again, keyring, sizeof(again)) != 0)
         return rr_fail(REGRSA_ERR_FAULT, "the vault that was to be written failed its check");
-    return REGRSA_OK;
+    return rr_check_master_key(again.master_key, file->check_value);
 }
 
-regrsa_status rr_keyring_store(struct rr_vault_file *file, struct rr_keyring *keyring)
+/* The keyring has lain in memory through prompts, so what it kept is compared with the old file. */
+static regrsa_status check_kept(const struct rr_vault_file *file, const struct rr_vault_file *old,
+                                const struct rr_keyring *keyring)
+{
+    const bool was_rotated = file->retired_count > old->retired_count;
+    struct rr_keyring before;
+
+    memcpy(before.master_key,
+           was_rotated ? keyring->retired_keys[old->retired_count] : keyring->master_key,
+           RR_MASTER_KEY_BYTES);
+    RR_TRY(rr_check_master_key(before.master_key, old->check_value));
+    if (old->version == 1)
+        return REGRSA_OK;
+    RR_TRY(open_keyring(&before, old));
+
+    int differs = sodium_memcmp(before.retired_keys, keyring->retired_keys,
+                                old->retired_count * RR_KEYRING_ENTRY_BYTES);
+    for (size_t i = 0; i < file->slot_count; i++) {
+        const size_t was = rr_find_slot(old, file->slots[i].name);
+
+        if (i != keyring->known_slot)
+            differs |= was == old->slot_count ||
+                       sodium_memcmp(before.public_keys[was], keyring->public_keys[i],
+                                     RR_KEYRING_ENTRY_BYTES);
+    }
+    return differs ? rr_fail(REGRSA_ERR_FAULT, "the vault's keyring has changed in memory")
+                   : REGRSA_OK;
+}
+
+regrsa_status rr_keyring_store(struct rr_vault_file *file, const struct rr_vault_file *old,
+                               struct rr_keyring *keyring)
 {
     file->version = fits_format1(file, keyring) ? 1 : 2;
     if (file->version == 1) {
@@ -214,7 +244,8 @@ regrsa_status rr_keyring_store(struct rr_vault_file *file, struct rr_keyring *ke
         RR_TRY(store_format2(file, keyring));
     }
     RR_TRY(rr_vault_file_set_checksum(file));
-    return check_stored(file, keyring);
+    RR_TRY(check_stored(file, keyring));
+    return old ? check_kept(file, old, keyring) : REGRSA_OK;
 }
 
 regrsa_status rr_keyring_masters(struct rr_master *masters, const struct rr_keyring *keyring,

@@ -33,8 +33,10 @@ regrsa_status rr_keyring_open(struct rr_keyring *keyring, const struct rr_vault_
 /* Derives the known slot's public key. */
 regrsa_status rr_keyring_note_public_key(struct rr_keyring *keyring);
 
-/* Makes the file's content from its fields and the keyring, in format 1 if that can hold them. */
-regrsa_status rr_keyring_store(struct rr_vault_file *file, struct rr_keyring *keyring);
+/* Makes the file's content from its fields and the keyring, in format 1 if that can hold them.
+ * `old` is the file that the keyring came from, or NULL. */
+regrsa_status rr_keyring_store(struct rr_vault_file *file, const struct rr_vault_file *old,
+                               struct rr_keyring *keyring);
 
 /* Fills `masters` with the master key and then the retired ones: 1 + file->retired_count. */
 regrsa_status rr_keyring_masters(struct rr_master *masters, const struct rr_keyring *keyring,

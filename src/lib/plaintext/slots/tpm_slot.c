@@ -21,7 +21,9 @@ static regrsa_status open_slot(const struct rr_slot *slot, uint8_t secret[RR_SLO
     RR_TRY(rr_forbid_core_dumps(credential->config));
     memcpy(job.sealed, slot->data.tpm.sealed, job.sealed_size);
     if (!credential->tpm->unseal(&job))
-        return rr_fail(REGRSA_ERR_SYSTEM, "slot \"%s\": %s", slot->name, job.error);
+        return job.is_for_another_tpm
+                   ? REGRSA_ERR_PASSPHRASE
+                   : rr_fail(REGRSA_ERR_SYSTEM, "slot \"%s\": %s", slot->name, job.error);
     memcpy(secret, job.secret, sizeof(job.secret));
     return REGRSA_OK;
 }

@@ -24,7 +24,7 @@ static regrsa_status edit_and_write(void *argument, struct rr_keyring *keyring)
     const struct change *change = argument;
 
     RR_TRY(change->edit(change, keyring));
-    RR_TRY(rr_keyring_store(change->file, keyring));
+    RR_TRY(rr_keyring_store(change->file, change->old, keyring));
     return rr_vault_file_write(change->file, change->old, change->config);
 }
 

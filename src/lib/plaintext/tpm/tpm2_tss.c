@@ -221,8 +221,10 @@ static bool load_object(struct connection *tpm)
         return fail(tpm, "it is damaged");
     if (!make_storage_key(tpm, &storage_key))
         return false;
-    if (storage_key.size != sealed.storage_key.size ||
-        memcmp(storage_key.name, sealed.storage_key.name, storage_key.size) != 0)
+    tpm->job->is_for_another_tpm =
+        storage_key.size != sealed.storage_key.size ||
+        memcmp(storage_key.name, sealed.storage_key.name, storage_key.size) != 0;
+    if (tpm->job->is_for_another_tpm)
         return fail(tpm, "it is for another TPM, or this one has been cleared");
     return check(tpm,
                  Esys_Load(tpm->esys, tpm->storage_key, ESYS_TR_PASSWORD, ESYS_TR_NONE,

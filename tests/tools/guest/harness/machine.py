@@ -12,7 +12,7 @@ import socket
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +88,7 @@ class Guest:
         cpu: str = CPU,
         count_instructions: bool = False,
         disk: Path | None = None,
+        qemu_options: Sequence[str] = (),
     ) -> None:
         if not shutil.which(QEMU):
             raise Unavailable(f"{QEMU} is not installed")
@@ -96,6 +97,7 @@ class Guest:
         self._commands_sent = 0
         self._root = "/host"
         self._disk = disk
+        self._qemu_options = qemu_options
         try:
             self._boot(cpus, memory_mib, options, cpu, count_instructions)
         except BaseException:
@@ -130,7 +132,6 @@ class Guest:
             f"mem-path={self.ram}",
             "-cpu": cpu,
             "-smp": str(cpus),
-            "-nic": "none",
             "-display": "none",
             "-virtfs": "local,path=/,mount_tag=host,security_model=none,readonly=on,"
             "multidevs=remap",
@@ -150,6 +151,7 @@ class Guest:
             command += ["-chardev", f"socket,id={name},fd={channel.fileno()}"]
         command += ["-serial", "chardev:console", "-serial", "chardev:shell"]
         command += [word for argument in arguments.items() for word in argument]
+        command += self._qemu_options
         qemu = subprocess.Popen(command, pass_fds=[end.fileno() for end in channels.values()])
         self._cleanup.callback(qemu.wait)
         self._cleanup.callback(qemu.kill)
