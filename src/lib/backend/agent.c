@@ -200,6 +200,7 @@ static regrsa_status exchange_for_output(struct call *call, const struct rr_requ
 
 static regrsa_status exchange_with_memfd(struct call *call, const struct rr_request *request)
 {
+    static const uint8_t no_key[RR_KEY_MAX_BYTES];
     const size_t size = request->input_size;
     struct rlimit limit;
 
@@ -216,10 +217,13 @@ static regrsa_status exchange_with_memfd(struct call *call, const struct rr_requ
     call->header.input_size = 0;
     call->descriptor = &fd;
 
-    const regrsa_status status = fd >= 0 && write(fd, request->input, size) == (ssize_t)size
-                                     ? exchange_for_output(call, request)
+    const bool is_filled = fd >= 0 && write(fd, request->input, size) == (ssize_t)size;
+    regrsa_status status = is_filled ? exchange_for_output(call, request)
                                      : rr_fail_errno("cannot pass the message to the agent");
     call->descriptor = NULL;
+    if (is_filled && call->header.type == REGRSA_AGENT_SEAL &&
+        pwrite(fd, no_key, size, 0) != (ssize_t)size)
+        status = rr_fail_errno("cannot wipe the key that was passed to the agent");
     if (fd >= 0)
         close(fd);
     return status;
@@ -281,32 +285,17 @@ static regrsa_status unlock(void *state, const struct rr_master_source *source)
     return status;
 }
 
-/* The key goes in a memfd, which can be overwritten. The kernel would free a socket's copy as it
- * is. */
+/* A memfd can be overwritten, whereas the kernel would free a socket's copy of the key as it is. */
 static regrsa_status seal(void *state, uint8_t *sealed, const struct rr_key *clear)
 {
-    static const uint8_t zeros[RR_KEY_MAX_BYTES];
     struct call call = {.channels = state, .header.type = REGRSA_AGENT_SEAL};
+    struct rr_request request = {.input = (const uint8_t *)clear};
 
     if (!clear)
         return exchange(&call);
-
-    const size_t size = rr_key_bytes(clear);
-    const int fd = rr_above_stdio(memfd_create("regrsa-key", MFD_CLOEXEC));
-    struct rr_request request = {
-        .input = (const uint8_t *)clear, .input_size = size, .output_size = size};
-
     request.output = sealed;
-    call.descriptor = &fd;
-
-    const bool is_filled = fd >= 0 && fill_memfd(fd, &request);
-    regrsa_status status = is_filled ? exchange_for_output(&call, &request)
-                                     : rr_fail_errno("cannot pass the key to the agent");
-    if (is_filled && pwrite(fd, zeros, size, 0) != (ssize_t)size)
-        status = rr_fail_errno("cannot wipe the key that was passed to the agent");
-    if (fd >= 0)
-        close(fd);
-    return status;
+    request.input_size = request.output_size = rr_key_bytes(clear);
+    return exchange_with_memfd(&call, &request);
 }
 
 static regrsa_status lock(void *state)
