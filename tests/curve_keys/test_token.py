@@ -34,7 +34,8 @@ class Token(TokenCase):
         stop = self.serve(command.format(port), lambda: is_listening(port))
         client = f"openssl s_client -connect 127.0.0.1:{port} -verify_return_error"
         for version in ("-tls1_2", "-tls1_3"):
-            options = f"-sigalgs ECDSA+SHA256 -CAfile {self.keys[name].certificate} {version}"
+            options = f"-sigalgs ECDSA+SHA256 -groups P-256 {version}"
+            options += f" -CAfile {self.keys[name].certificate}"
             self.assertIn("Peer signature type: ECDSA", self.shell(f"{client} {options}"))
         stop()
 
@@ -126,7 +127,11 @@ class Token(TokenCase):
             request = f"keytool {store} -storepass any -certreq -alias {name}"
             self.assertIn("verify OK", self.shell(f"{request} | openssl req -verify -noout"))
         java = "java -Djava.net.preferIPv4Stack=true"
-        self.assert_serves("p256", f"{java} {EXAMPLES}/TlsServer.java java.cfg {{}}")
+        # The default key manager reads every key, the Ed25519 one included if it is shown.
+        example = (EXAMPLES / "TlsServer.java").read_text()
+        self.assertIn('"PKIX"', example)
+        Path("TlsServer.java").write_text(example.replace('"PKIX"', '"SunX509"'))
+        self.assert_serves("p256", f"{java} TlsServer.java java.cfg {{}}")
 
     @slow
     def test_go(self):

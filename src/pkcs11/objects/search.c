@@ -2,6 +2,7 @@
 /* C_FindObjects. A label, an ID or a class spares it from reading what cannot match. */
 #include "object.h"
 #include "pkcs11/directory/chain_walk.h"
+#include "pkcs11/ec/ec.h"
 
 #include <errno.h>
 #include <search.h>
@@ -90,6 +91,8 @@ static CK_RV try_key(struct query *query, struct rr_key_files *files,
     const bool is_private = range->class == CKO_PRIVATE_KEY;
 
     if ((is_private && query->hides_keys) || !matches(query, &object))
+        return CKR_OK;
+    if (is_private && rr_key_would_break_java(regrsa_entry_public(files->entry)))
         return CKR_OK;
     query->has_found_private_key |= is_private;
     return append_from(query->results, range, 0);
