@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(regrsa VERSION 1.1.0
-        DESCRIPTION "RSA signing and decryption with every secret in CPU registers"
+project(regrsa VERSION 1.2.0
+        DESCRIPTION "Signing and decryption with every secret in CPU registers"
         LANGUAGES C ASM_NASM)
 
 option(REGRSA_BUILD_TOOLS "Build the command and the OpenSSL provider" ${PROJECT_IS_TOP_LEVEL})

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * regrsa: RSA signing and decryption with every secret in CPU registers.
+ * regrsa: signing and decryption with every secret in CPU registers.
  *
  * A *vault* is a file that holds a master key under a passphrase. A *sealed key* is a file that
- * holds an RSA key under a vault's master key. Open the vault, load the key, then sign or decrypt.
+ * holds a private key under that master key. Open the vault, load the key, then sign or decrypt.
  *
  * Rules for every function, unless it says otherwise:
  *
@@ -42,7 +42,7 @@ extern "C" {
 #endif
 
 #define REGRSA_VERSION_MAJOR 1
-#define REGRSA_VERSION_MINOR 1
+#define REGRSA_VERSION_MINOR 2
 
 #define REGRSA_DEFAULT_VAULT "/etc/regrsa/vault"
 #define REGRSA_DEFAULT_SOCKET "/run/regrsa/agent.sock"
@@ -65,7 +65,7 @@ extern "C" {
 #define REGRSA_DEFAULT_KDF_MIB 256
 #define REGRSA_MAX_KDF_MIB 4096
 
-/** The version of the library in use, such as "1.1.0". */
+/** The version of the library in use, such as "1.2.0". */
 REGRSA_API const char *regrsa_version(void);
 
 /* ---- Errors ---------------------------------------------------------------------------------- */
