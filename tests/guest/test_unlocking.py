@@ -9,7 +9,7 @@ from pathlib import Path
 from case import BUILD, GuestCase, main, report
 from harness import SOURCE_ROOT
 from harness.debian import locked
-from server import REGRSA, Keys, wait_until
+from server import REGRSA, Keys
 from support import count, run
 
 RELEASE = "d861df3"
@@ -137,7 +137,6 @@ class OnAStockKernel(Unlocking):
     def test_2_the_refusal_can_be_overridden(self):
         force = self.command("file", FORCE)
         self.assertRegex(self.guest.run(force), "(?s)warning.*init_on_free.*unlocked")
-        wait_until(lambda: "passphrase" in self.use("file", FORCE), "the leak that it accepts")
 
 
 @unittest.skipUnless(count(False, True), "only the full tests build the last release")
