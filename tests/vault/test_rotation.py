@@ -119,8 +119,23 @@ class Backend(VaultCase):
         client = self.start_unlocked_agent()
         shutil.copytree("keys", "copy")
         shutil.copy("vault", "copy")
+        lines = (f"{name} = {os.path.abspath(name)}\n" for name in ("vault", "keys"))
+        conf = self.write("conf", "".join(lines).encode())
+        by_variable = {"REGRSA_CONF": conf, "REGRSA_VAULT": "copy/vault", "REGRSA_KEYS": None}
+        for command in ("rotate", "rewrap"):
+            self.refuse("only a copy", command, "--vault", "copy/vault", hint="--keys")
+            self.refuse("only a copy", command, env=by_variable, hint="--keys")
         self.succeed("rotate", "--vault", "copy/vault", "--keys", "copy")
         self.assert_signs(client)
+
+    def test_the_agent_keeps_its_key_until_a_sealed_key_has_moved(self):
+        client = self.start_unlocked_agent()
+        os.rename("keys/a.key", "elsewhere")
+        self.assertIn("no sealed key was found", self.succeed("rotate").stderr)
+        self.assert_signs(client, "elsewhere")
+        self.succeed("rewrap", "elsewhere")
+        self.succeed("rewrap")
+        self.assert_signs(client, "elsewhere")
 
     @needs_root
     def test_an_agent_that_cannot_be_reached_stops_the_rotation(self):

@@ -16,7 +16,7 @@ from reader import derive, open_gcm
 from support import count, run
 from vault_case import AS_NOBODY, BITS, NOBODY, VaultCase
 
-KNOCK, SEAL, PERMISSION = 0x31415252, 15, 7
+CONNECT, SEAL, PERMISSION = 0x31415252, 15, 7
 PUBLIC_BYTES = 96 + 2 * 128  # of a key in the smallest size class
 NEEDS_PASSPHRASE = "passphrase is needed"
 
@@ -31,9 +31,9 @@ class Sealing(VaultCase):
 
     def connect(self):
         ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        with theirs, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as knocker:
-            knocker.connect("agent.sock")
-            socket.send_fds(knocker, [struct.pack("I", KNOCK)], [theirs.fileno()])
+        with theirs, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+            listener.connect("agent.sock")
+            socket.send_fds(listener, [struct.pack("I", CONNECT)], [theirs.fileno()])
         self.assertEqual(ours.recv(4096), bytes(8))
         return self.enterContext(ours)
 

@@ -5,6 +5,7 @@
 #include "cli/move/lock.h"
 #include "cli/move/move.h"
 #include "holder.h"
+#include "lib/private/machine.h"
 #include "lib/private/rotation.h"
 #include "slot_list.h"
 
@@ -42,8 +43,8 @@ static regrsa_status move(void *user, const regrsa_key_mover *mover)
     const size_t *counts = job->account.counts;
 
     job->has_moved_all = rr_move_keys(job->call, mover, &job->account);
-    /* If no key could be moved, as on a full disk, they all go on working as they are. */
-    if ((!job->has_moved_all || counts[RR_NOT_MOVED] > 0) &&
+    /* If no key was moved, as on a full disk or when all lie elsewhere, they go on working. */
+    if ((job->rotation.makes_master_key || !job->has_moved_all || counts[RR_NOT_MOVED] > 0) &&
         counts[RR_MOVED] + counts[RR_ALREADY_MOVED] == 0)
         job->rotation.switches_backend = false;
     return REGRSA_OK;
@@ -71,14 +72,22 @@ static bool is_other_copy(const regrsa_config *config, const char *path)
     return is_related;
 }
 
-/* A rehearsal on a copy must not take the backend from the keys in service. */
-static bool is_machines_own_vault(const regrsa_config *config)
+static bool is_rehearsal(const regrsa_config *config)
 {
-    if (!is_other_copy(config, regrsa_config_get(NULL, REGRSA_SETTING_VAULT)) &&
-        !is_other_copy(config, REGRSA_DEFAULT_VAULT))
-        return true;
+    return is_other_copy(config, regrsa_config_get(NULL, REGRSA_SETTING_VAULT)) ||
+           is_other_copy(config, regrsa_machine_vault());
+}
+
+/* The keys in service must not move to a master key that only a copy of the vault has. */
+static bool may_rehearse(const regrsa_config *config)
+{
+    if (regrsa_config_source(config, REGRSA_SETTING_KEYS) <
+        regrsa_config_source(config, REGRSA_SETTING_VAULT))
+        return rr_refuse("copy the keys too, and name that directory with --keys",
+                         "cannot move the machine's keys: \"%s\" is only a copy of its vault",
+                         regrsa_config_get(config, REGRSA_SETTING_VAULT));
     rr_note("this is a copy of the machine's vault, so no module or agent will be switched");
-    return false;
+    return true;
 }
 
 static void report_backend(const struct job *job)
@@ -124,16 +133,22 @@ static bool report(const struct job *job, bool finished)
         return rr_refuse("keep every backup; deal with each of them, and run \"regrsa rewrap\"",
                          "%zu of %zu files %s not moved", left, all, left == 1 ? "was" : "were");
     if (all == 0)
-        rr_note("warning: no sealed key was found; move yours with \"regrsa rewrap PATH...\"");
+        rr_note("warning: no sealed key was found; move yours with \"regrsa rewrap PATH...\", and "
+                "then run \"regrsa rewrap\"");
     return true;
 }
 
-static bool rotate(const struct rr_call *call, bool makes_master_key, bool switches_backend)
+static bool rotate(const struct rr_call *call, bool makes_master_key, bool takes_key_directory)
 {
+    const bool is_on_copy = takes_key_directory && is_rehearsal(call->config);
+
+    if (is_on_copy && !may_rehearse(call->config))
+        return false;
+
     struct job job = {
         .call = call,
         .rotation = {.makes_master_key = makes_master_key,
-                     .switches_backend = switches_backend && is_machines_own_vault(call->config),
+                     .switches_backend = takes_key_directory && !is_on_copy,
                      .announce = announce,
                      .check = check,
                      .move = move,

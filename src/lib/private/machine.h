@@ -10,6 +10,9 @@
 /* Whether the module is loaded or set to load at boot, even if its device cannot be opened now. */
 REGRSA_API bool regrsa_is_set_up_for_module(void);
 
+/* The vault of a program that names none: regrsa.conf's, or else the default. */
+REGRSA_API const char *regrsa_machine_vault(void);
+
 /* Whether init_on_free is in effect. False if that cannot be told. */
 REGRSA_API bool regrsa_kernel_wipes_freed_memory(void);
 

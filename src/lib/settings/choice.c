@@ -50,6 +50,14 @@ bool regrsa_is_set_up_for_module(void)
     return exists(REGRSA_DEVICE) || rr_device_is_hidden() || rr_module_loads_at_boot();
 }
 
+const char *regrsa_machine_vault(void)
+{
+    RR_KEEP_HOST_STATE;
+    const char *path = rr_conf_file_get(REGRSA_SETTING_VAULT);
+
+    return path ? path : REGRSA_DEFAULT_VAULT;
+}
+
 /* The directory outlasts the socket, so this stays true while the agent is away. */
 static bool is_set_up_for_agent(const regrsa_config *config)
 {
