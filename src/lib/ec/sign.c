@@ -2,10 +2,13 @@
 #include "sign.h"
 
 #include "core/ec/request.h"
+#include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/key/key.h"
+#include "lib/key/public_type.h"
 
 #include <openssl/asn1.h>
+#include <openssl/evp.h>
 #include <regrsa_ec.h>
 
 static_assert(REGRSA_ECDSA_MAX_DIGEST_SIZE == RR_ECDSA_MAX_DIGEST_BYTES &&
@@ -79,6 +82,56 @@ static uint8_t *append_integer(uint8_t *to, const uint8_t *number, size_t size)
     return mempcpy(to, number, size);
 }
 
+static size_t encode_pair(uint8_t *der, const struct rr_request *request)
+{
+    const size_t width = request->output_size / 2;
+    uint8_t *content = der + 2;
+    const uint8_t *end = append_integer(append_integer(content, request->output, width),
+                                        request->output + width, width);
+
+    der[0] = V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE;
+    der[1] = (uint8_t)(end - content);
+    return (size_t)(end - der);
+}
+
+static bool verifies_as_ecdsa(EVP_PKEY *key, const struct rr_request *request)
+{
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_pkey(rr_crypto_library(), key, NULL);
+    uint8_t der[2 * RR_EC_MAX_SIGNATURE_BYTES];
+    const bool is_valid = context && EVP_PKEY_verify_init(context) > 0 &&
+                          EVP_PKEY_verify(context, der, encode_pair(der, request), request->input,
+                                          request->input_size) == 1;
+
+    EVP_PKEY_CTX_free(context);
+    return is_valid;
+}
+
+static bool verifies_as_ed25519(EVP_PKEY *key, const struct rr_request *request)
+{
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    const bool is_valid =
+        context &&
+        EVP_DigestVerifyInit_ex(context, NULL, NULL, rr_crypto_library(), NULL, key, NULL) > 0 &&
+        EVP_DigestVerify(context, request->output, request->output_size, request->input,
+                         request->input_size) == 1;
+
+    EVP_MD_CTX_free(context);
+    return is_valid;
+}
+
+regrsa_status rr_ec_verify_result(const struct rr_request *request)
+{
+    EVP_PKEY *key = NULL;
+
+    RR_TRY(rr_public_type_of(request->key)->to_evp_pkey(&key, request->key));
+
+    const bool is_valid = request->operation == RR_ECDSA_SIGN ? verifies_as_ecdsa(key, request)
+                                                              : verifies_as_ed25519(key, request);
+    EVP_PKEY_free(key);
+    return is_valid ? REGRSA_OK
+                    : rr_fail(REGRSA_ERR_FAULT, "the sealed key's signature does not verify");
+}
+
 regrsa_status regrsa_sign_ecdsa(const regrsa_key *key, uint8_t *sig, size_t sig_cap,
                                 size_t *sig_len, const uint8_t *digest, size_t digest_len)
 {
@@ -90,13 +143,7 @@ regrsa_status regrsa_sign_ecdsa(const regrsa_key *key, uint8_t *sig, size_t sig_
     RR_TRY(sign_digest(key, &request, pair, digest, digest_len));
     /* For the longest, so that a small buffer fails every time. */
     RR_TRY(rr_check_capacity(sig_cap, regrsa_key_size(key)));
-
-    const size_t width = request.output_size / 2;
-    uint8_t *content = sig + 2;
-    const uint8_t *end = append_integer(append_integer(content, pair, width), pair + width, width);
-    sig[0] = V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE;
-    sig[1] = (uint8_t)(end - content);
-    *sig_len = (size_t)(end - sig);
+    *sig_len = encode_pair(sig, &request);
     return REGRSA_OK;
 }
 

@@ -11,4 +11,7 @@ regrsa_status rr_ec_signing_request(struct rr_request *request, const struct rr_
                                     uint8_t signature[RR_EC_MAX_SIGNATURE_BYTES],
                                     const uint8_t *input, size_t input_size);
 
+/* Verifies what a signing request gave, with libcrypto and the key's public half. */
+regrsa_status rr_ec_verify_result(const struct rr_request *request);
+
 #endif

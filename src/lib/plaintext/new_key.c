@@ -25,15 +25,17 @@ struct sealing {
     regrsa_public_key result;
 };
 
-/* The engine checks the tag and its own result, so success is proof that the key works. */
+/* The tag is checked and the result verified, so success is proof that the key works. */
 static regrsa_status sign_on(const struct rr_backend *backend, void *state,
                              const struct rr_key *sealed)
 {
+    const struct rr_private_type *type = rr_private_type_of(sealed);
     uint8_t buffer[RR_MAX_OUTPUT_BYTES];
     struct rr_request request;
 
-    RR_TRY(rr_private_type_of(sealed)->make_trial(&request, buffer, sealed));
-    return backend->run(state, &request);
+    RR_TRY(type->make_trial(&request, buffer, sealed));
+    RR_TRY(backend->run(state, &request));
+    return type->verify_trial ? type->verify_trial(&request) : REGRSA_OK;
 }
 
 static regrsa_status sign_once(const struct sealing *job, const struct rr_master *master)

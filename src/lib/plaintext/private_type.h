@@ -25,6 +25,9 @@ struct rr_private_type {
     /* Makes a request, in `buffer`, whose success shows that the sealed key works. */
     regrsa_status (*make_trial)(struct rr_request *request, uint8_t buffer[RR_MAX_OUTPUT_BYTES],
                                 const struct rr_key *sealed);
+
+    /* Verifies that request's result. NULL if the engine has done so with the public half. */
+    regrsa_status (*verify_trial)(const struct rr_request *request);
 };
 
 const struct rr_private_type *rr_private_type_of(const struct rr_key *sealed);

@@ -39,12 +39,31 @@ static regrsa_status wrap(regrsa_public_key *key, const uint8_t *secrets,
                           rr_key_secret_bytes(sealed), file_key);
 }
 
+/* A bit that flipped before the secrets were encrypted would give a wrong key with a right tag. */
+static regrsa_status compare_with_source(const regrsa_public_key *key, const uint8_t *secrets,
+                                         const EVP_PKEY *clear)
+{
+    const size_t public_size = rr_key_public_bytes(&key->sealed);
+    uint8_t expected[RR_MAX_SECRET_BYTES];
+    regrsa_public_key fresh;
+
+    RR_TRY(rr_lay_out(&fresh, expected, clear));
+    memcpy(fresh.sealed.vault_id, key->sealed.vault_id, RR_VAULT_ID_BYTES);
+    memcpy(fresh.sealed.salt, key->sealed.salt, sizeof(fresh.sealed.salt));
+    if (memcmp(fresh.content, key->content, public_size) != 0 ||
+        CRYPTO_memcmp(expected, secrets, rr_key_secret_bytes(&fresh.sealed)) != 0)
+        return rr_fail(REGRSA_ERR_FAULT, "another key was sealed than the one that was given");
+    return REGRSA_OK;
+}
+
 regrsa_status rr_seal(regrsa_public_key *key, const EVP_PKEY *clear, const struct rr_master *master)
 {
     uint8_t secrets[RR_MAX_SECRET_BYTES];
 
     RR_TRY(rr_lay_out(key, secrets, clear));
-    return wrap(key, secrets, master);
+    RR_TRY(wrap(key, secrets, master));
+    RR_TRY(rr_unseal(key, secrets, master));
+    return compare_with_source(key, secrets, clear);
 }
 
 regrsa_status rr_seal_through(regrsa_public_key *key, const EVP_PKEY *clear,
@@ -62,11 +81,7 @@ regrsa_status rr_seal_through(regrsa_public_key *key, const EVP_PKEY *clear,
     const size_t public_size = rr_key_public_bytes(&key->sealed);
     memcpy(request.content + public_size, secrets, rr_key_secret_bytes(&key->sealed));
     RR_TRY(vault->backend->seal(vault->state, key->content, &request.sealed));
-
-    memcpy(request.sealed.salt, key->sealed.salt, sizeof(request.sealed.salt));
-    if (memcmp(request.content, key->content, public_size) != 0)
-        return rr_fail(REGRSA_ERR_FAULT, "the backend sealed another key than it was given");
-    return REGRSA_OK;
+    return compare_with_source(key, request.content + public_size, clear);
 }
 
 struct serving {
@@ -120,12 +135,17 @@ regrsa_status rr_reseal(regrsa_public_key *key, const struct rr_master *from,
 {
     uint8_t secrets[RR_MAX_SECRET_BYTES];
     uint8_t again[RR_MAX_SECRET_BYTES];
+    const regrsa_public_key old = *key;
 
     RR_TRY(rr_unseal(key, secrets, from));
     RR_TRY(wrap(key, secrets, to));
     /* The result is about to replace what may be the only copy. */
+    RR_TRY(rr_unseal(&old, secrets, from));
     RR_TRY(rr_unseal(key, again, to));
-    if (CRYPTO_memcmp(secrets, again, rr_key_secret_bytes(&key->sealed)) != 0)
+    if (memcmp(key->content, old.content, offsetof(struct rr_key, vault_id)) != 0 ||
+        memcmp(key->content + sizeof(old.sealed), old.content + sizeof(old.sealed),
+               rr_key_public_bytes(&old.sealed) - sizeof(old.sealed)) != 0 ||
+        CRYPTO_memcmp(secrets, again, rr_key_secret_bytes(&old.sealed)) != 0)
         return rr_fail(REGRSA_ERR_FAULT, "the key that was sealed again failed its check");
     return rr_check_master_key(to->key, to->check_value);
 }

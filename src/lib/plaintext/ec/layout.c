@@ -88,6 +88,7 @@ const struct rr_private_type rr_p256_private_type = {
     .lay_out = lay_out_ecdsa,
     .prepend_private_key = prepend_ecdsa_key,
     .make_trial = make_trial,
+    .verify_trial = rr_ec_verify_result,
 };
 
 const struct rr_private_type rr_p384_private_type = {
@@ -95,6 +96,7 @@ const struct rr_private_type rr_p384_private_type = {
     .lay_out = lay_out_ecdsa,
     .prepend_private_key = prepend_ecdsa_key,
     .make_trial = make_trial,
+    .verify_trial = rr_ec_verify_result,
 };
 
 /* ---- Ed25519 --------------------------------------------------------------------------------- */
@@ -130,4 +132,5 @@ const struct rr_private_type rr_ed25519_private_type = {
     .lay_out = lay_out_ed25519,
     .prepend_private_key = prepend_seed,
     .make_trial = make_trial,
+    .verify_trial = rr_ec_verify_result,
 };
