@@ -8,6 +8,7 @@
 #include "lib/pem/armour.h"
 #include "lib/settings/config.h"
 #include "lib/settings/core_dumps.h"
+#include "lib/vault/vault.h"
 #include "master_key.h"
 #include "seal.h"
 #include "wrapping.h"

@@ -5,6 +5,7 @@
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/private/sealing.h"
+#include "lib/vault/vault.h"
 #include "private_type.h"
 #include "wrapping.h"
 

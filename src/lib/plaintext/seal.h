@@ -3,7 +3,7 @@
 #ifndef RR_SEAL_H
 #define RR_SEAL_H
 
-#include "lib/vault/vault.h"
+#include "lib/backend/backend.h"
 #include "private_type.h"
 
 /* Fills key->content from a consistent key within its type's limits. */
