@@ -110,11 +110,13 @@ static regrsa_status lay_out_ed25519(regrsa_public_key *key, uint8_t secrets[RR_
                                      const EVP_PKEY *clear)
 {
     const struct rr_bytes seed = {secrets + SEED_AT, SEED_BYTES};
-    size_t public_size = rr_curve_of(&key->sealed)->public_bytes;
-    size_t seed_size = seed.size;
 
-    if (!EVP_PKEY_get_raw_private_key(clear, secrets + SEED_AT, &seed_size) ||
-        !EVP_PKEY_get_raw_public_key(clear, key->content + sizeof(key->sealed), &public_size))
+    /* Not EVP_PKEY_get_raw_private_key(), which frees a copy of the seed without wiping it. */
+    if (!EVP_PKEY_get_octet_string_param(clear, OSSL_PKEY_PARAM_PRIV_KEY, secrets + SEED_AT,
+                                         SEED_BYTES, NULL) ||
+        !EVP_PKEY_get_octet_string_param(clear, OSSL_PKEY_PARAM_PUB_KEY,
+                                         key->content + sizeof(key->sealed),
+                                         rr_curve_of(&key->sealed)->public_bytes, NULL))
         return rr_fail_libcrypto("give the key's bytes");
     return rr_digest(secrets, REGRSA_HASH_SHA512, &seed, 1);
 }
