@@ -97,12 +97,12 @@ class LibraryTest(GuestCase):
     def test_a_stranger_is_refused(self):
         # The command is copied since a stranger may be unable to reach the build directory.
         library = self.guest.run(f"ldd {REGRSA} | grep -o '/.*libregrsa[^ ]*' || true").strip()
-        self.guest.run(f"cp {REGRSA} {library} /run/")
-        stranger = "LD_LIBRARY_PATH=/run setpriv --reuid=65534 --regid=65534 --clear-groups"
-        self.assert_refused(f"{stranger} /run/regrsa status", "permission denied")
+        self.guest.run(f"mkdir -p /run/copy; cp {REGRSA} {library} /run/copy")
+        stranger = "LD_LIBRARY_PATH=/run/copy setpriv --reuid=65534 --regid=65534 --clear-groups"
+        self.assert_refused(f"{stranger} /run/copy/regrsa status", "permission denied")
         self.guest.run("chmod 666 /dev/regrsa")
-        self.assertIn("unlocked", self.guest.run(f"{stranger} /run/regrsa status"))
-        self.assert_refused(f"{stranger} /run/regrsa lock", "CAP_SYS_ADMIN")
+        self.assertIn("unlocked", self.guest.run(f"{stranger} /run/copy/regrsa status"))
+        self.assert_refused(f"{stranger} /run/copy/regrsa lock", "CAP_SYS_ADMIN")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ fi
 cmake -S "$source" -B "$build" --log-level=WARNING "$@" -DREGRSA_BUILD_TESTS=ON \
     -DCMAKE_BUILD_TYPE=None -DOPENSSL_ROOT_DIR="$prefix" \
     -DREGRSA_OPENSSL_COMMAND="$prefix/bin/openssl"
-targets=(regrsa_cli regrsa_provider provider_host provider_exit_with_live_keys provider_sanitized)
+targets=(regrsa_cli regrsa_provider provider_host provider_exit_with_live_keys provider_sanitized
+    regrsa_handshakes)
 tests='provider\.(commands|host)'
 if [[ ${REGRSA_TEST_FULL:-} == 1 ]]; then
     # What libcrypto leaves on the heap differs from one version to the next.
