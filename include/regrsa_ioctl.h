@@ -94,7 +94,7 @@ struct regrsa_ioc_private {
     __u32 input_size;         /* exactly the length of the modulus in bytes */
     __u32 output_size;        /* at least that */
     __u32 rejection_key_size; /* REGRSA_IOC_REJECTION_KEY_SIZE, or 0 without the pointer */
-    union {
+    __extension__ union {
         __u64 reserved;
         __u64 faults; /* pointer to a __u32, which counts this request's withheld results */
     };

@@ -10,8 +10,8 @@ struct rr_size_class;
 struct rr_engine {
     const char *name;
     rr_step_function *step;
-    const uint32_t *exit_offset;              /* from `step` to its wipe */
-    uint32_t needed_features;                 /* a bit for each row of the table in engine.c */
+    const uint32_t *exit_offset; /* from `step` to its wipe */
+    uint32_t needed_features;    /* a bit for each row of the table in engine.c */
     enum rr_key_type_id key_type;
     const struct rr_size_class *size_classes; /* RSA's: see rsa/phases.h */
     const char *build; /* in its symbols' names; differs from `name` if there are several */

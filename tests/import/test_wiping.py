@@ -10,8 +10,8 @@ import unittest
 import key_files
 from command_case import CommandCase, clear_key
 from key_files import openssl
-from memscan import Scanner
 from library_call import OK, after_call
+from memscan import Scanner
 
 
 class Wiping(CommandCase):

@@ -6,8 +6,8 @@ import os
 import secrets
 import unittest
 
-from memscan import Scanner
 from library_call import OK, WRONG_PASSPHRASE, after_call, output_of
+from memscan import Scanner
 from support import Vault, run
 
 
