@@ -20,5 +20,6 @@ target_include_directories(checker_test PRIVATE .)
 target_link_libraries(checker_test PRIVATE
                       regrsa_leak_checker checker_kernel_engines checker_samples GTest::gtest_main)
 include(operands/released.cmake)
+target_precompile_headers(checker_test PRIVATE ${REGRSA_TEST_HEADERS})
 gtest_discover_tests(checker_test TEST_PREFIX checker. NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                      PROPERTIES LABELS checker TIMEOUT 3600)

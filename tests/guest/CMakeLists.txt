@@ -1,5 +1,6 @@
 add_executable(device_test request_test.cpp neighbour_test.cpp cpus_test.cpp)
-target_link_libraries(device_test PRIVATE GTest::gtest_main OpenSSL::Crypto)
+regrsa_use_gtest(device_test)
+target_link_libraries(device_test PRIVATE OpenSSL::Crypto)
 add_executable(device_fuzz device_fuzz.cpp)
 target_link_libraries(device_fuzz PRIVATE Threads::Threads)
 foreach(program device_test device_fuzz)
@@ -12,8 +13,9 @@ target_link_libraries(guest_signer PRIVATE regrsa OpenSSL::Crypto)
 
 set(environment RR_GUEST_BUILD=${CMAKE_CURRENT_BINARY_DIR} RR_SIGNER=$<TARGET_FILE:guest_signer>)
 
-# The rest run only with --full. Linux 6.1 alone resumes from a suspend under QEMU 7.2.
-set(sample master_key.6.1 device.6.12 library.6.12 unlocking.6.12)
+# The rest run only with --full. Linux 6.1 alone resumes from a suspend under QEMU 7.2, and
+# the first two share its builds of the module.
+set(sample master_key.6.1 device.6.1 library.6.12 unlocking.6.12)
 
 function(add_guest_test subject series)
   regrsa_add_python_test(${subject}.${series} test_${subject}.py ${environment}

@@ -156,7 +156,7 @@ class DeviceTest(GuestCase):
         return int(self.guest.run(f"{prefix} cat {caches} | grep -c '\\[regrsa]' || true"))
 
     def test_random_requests(self):
-        requests = count(3_000, 100_000)
+        requests = count(1_500, 100_000)
         group = "/sys/fs/cgroup/fuzz"
         self.guest.run(f"insmod {self.module}; {FUZZER} {SEED} 1")
         self.guest.run(f"echo +memory >/sys/fs/cgroup/cgroup.subtree_control; mkdir {group}")

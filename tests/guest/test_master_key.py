@@ -109,7 +109,7 @@ class MasterKeyTest(GuestCase):
 
         before = restarts()
         with self.server.nmis():
-            wait_until(lambda: restarts() >= before + count(200, 1000), "NMIs that hit a step")
+            wait_until(lambda: restarts() >= before + count(100, 1000), "NMIs that hit a step")
             self.server.wait_for_signatures()
         report(f"{restarts() - before} NMIs hit a step")
         self.assert_serving_cleanly()

@@ -10,7 +10,7 @@ target_compile_definitions(lib_test_helpers PUBLIC
 function(add_library_test program)
   add_library(${program}_objects OBJECT ${ARGN})
   target_link_libraries(${program}_objects PUBLIC lib_test_helpers GTest::gtest_main)
-  target_compile_options(${program}_objects PRIVATE -O0 -g1)
+  regrsa_use_gtest(${program}_objects)
   regrsa_add_gtest(${program})
   target_link_libraries(${program} PRIVATE ${program}_objects)
 endfunction()

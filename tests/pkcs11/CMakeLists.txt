@@ -15,12 +15,12 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_sanitized_module(pkcs11_sanitized ${sanitizers})
 add_executable(pkcs11_api_test token.cpp token_test.cpp operations_test.cpp lifecycle_test.cpp
                directory_test.cpp certificates_test.cpp session_objects_test.cpp twin_test.cpp
-               ../support/asan_options.c)
-target_compile_options(pkcs11_api_test PRIVATE -O0 -g1)
+               $<TARGET_OBJECTS:asan_defaults>)
+regrsa_use_gtest(pkcs11_api_test)
 target_include_directories(pkcs11_api_test SYSTEM PRIVATE ${REGRSA_P11_KIT_INCLUDE_DIR})
 target_compile_definitions(pkcs11_api_test
                            PRIVATE REGRSA_PKCS11_MODULE="$<TARGET_FILE:pkcs11_sanitized>")
-target_link_libraries(pkcs11_api_test PRIVATE regrsa_test_support GTest::gtest_main ${sanitizers})
+target_link_libraries(pkcs11_api_test PRIVATE regrsa_test_support ${sanitizers})
 add_dependencies(pkcs11_api_test pkcs11_sanitized)
 add_test(NAME pkcs11.api COMMAND pkcs11_api_test)
 set_tests_properties(pkcs11.api PROPERTIES LABELS pkcs11)

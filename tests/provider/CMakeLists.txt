@@ -10,18 +10,18 @@ target_link_libraries(provider_sanitized PRIVATE regrsa_internal OpenSSL::Crypto
 
 add_executable(provider_api_test
                site.cpp loading_test.cpp signature_test.cpp cipher_test.cpp lifecycle_test.cpp
-               twin_test.cpp ../support/asan_options.c)
-target_compile_options(provider_api_test PRIVATE -O0 -g1)
+               twin_test.cpp $<TARGET_OBJECTS:asan_defaults>)
+regrsa_use_gtest(provider_api_test)
 target_compile_definitions(provider_api_test
                            PRIVATE REGRSA_PROVIDER_MODULE="$<TARGET_FILE:provider_sanitized>"
                                    REGRSA_PROVIDER_GUIDE="${PROJECT_SOURCE_DIR}/docs/provider.md")
 target_link_libraries(provider_api_test
-                      PRIVATE regrsa_test_support GTest::gtest_main ${sanitizers})
+                      PRIVATE regrsa_test_support ${sanitizers})
 add_dependencies(provider_api_test provider_sanitized)
 add_test(NAME provider.api COMMAND provider_api_test)
 set_tests_properties(provider.api PROPERTIES LABELS provider)
 
-add_executable(provider_exit_with_live_keys exit_with_live_keys.c ../support/asan_options.c)
+add_executable(provider_exit_with_live_keys exit_with_live_keys.c $<TARGET_OBJECTS:asan_defaults>)
 target_link_libraries(provider_exit_with_live_keys PRIVATE OpenSSL::Crypto ${sanitizers})
 
 add_executable(provider_host host.c)

@@ -67,7 +67,7 @@ class Kernel:
         """
         tools = [f"CC={gcc}" for gcc in self.root.glob("usr/bin/*-gcc-[0-9]*")] or ["C=1"]
         result = subprocess.run(
-            [*command, "-sj2", "W=1", *tools],
+            [*command, "-sj2", "W=1", "KCFLAGS=-g0", *tools],
             env={**os.environ, "LC_ALL": "C", "MAKEFLAGS": ""},
             capture_output=True,
             text=True,
