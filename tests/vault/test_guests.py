@@ -206,8 +206,12 @@ class WithATpm(GuestCase):
         with self.subTest("the unit asks once PCR 7 has changed"):
             guest.run(f"tpm2_pcrextend -T device:/dev/tpmrm0 7:sha256={SEPARATOR}; {COMMAND} lock")
             guest.run(f"chroot {system} systemctl start --no-block regrsa-unlock")
-            guest.console.expect("Passphrase of the regrsa vault:")
-            guest.console.send(self.vault.passphrase.decode() + "\r")
+            # A login prompt may have the console by now, so this answers as a password agent.
+            questions = f"{system}/run/systemd/ask-password/ask.*"
+            guest.run(f"""set -e
+                until grep -qs 'Passphrase of the regrsa vault:' {questions}; do sleep 1; done
+                chroot {system} /lib/systemd/systemd-reply-password 1 \\
+                    "$(sed -n s/^Socket=//p {questions})" <{os.getcwd()}/passphrase""")
             sign = f"{COMMAND} sign -k /run/disk/etc/regrsa/a.key"
             guest.run(f"until {sign} >/run/output 2>&1; do sleep 2; done")
             self.assert_signature(guest, sign)
