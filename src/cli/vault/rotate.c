@@ -75,7 +75,8 @@ static bool is_other_copy(const regrsa_config *config, const char *path)
 static bool is_rehearsal(const regrsa_config *config)
 {
     return is_other_copy(config, regrsa_config_get(NULL, REGRSA_SETTING_VAULT)) ||
-           is_other_copy(config, regrsa_machine_vault());
+           is_other_copy(config, regrsa_machine_vault()) ||
+           is_other_copy(config, REGRSA_DEFAULT_VAULT);
 }
 
 /* The keys in service must not move to a master key that only a copy of the vault has. */
