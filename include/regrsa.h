@@ -19,6 +19,12 @@
  *   child, whatever the parent does with its own.
  * - No function may be called from a signal handler.
  * - It leaves errno as it was, is no cancellation point, and fits in a stack of 32 KiB.
+ * - An unknown flag is refused.
+ *
+ * An operation borrows 32 KiB of heap, and on the process backend blocks the thread's signals
+ * during each of its short steps. A child may be forked while another thread opens a vault, and can
+ * then open one itself. Once loaded, the shared library stays loaded: it holds a libcrypto context
+ * of its own, and one of the process's 15 protection keys.
  *
  * Later versions only add: functions, flags, enumerators, and fields at the end of regrsa_info.
  * Treat a status that you do not know as a failure.
@@ -442,13 +448,13 @@ REGRSA_API size_t regrsa_hash_size(regrsa_hash hash);
  */
 
 /**
- * Seal the RSA or RSA-PSS private key in a key file, whatever its format: PKCS#1, PKCS#8, PKCS#12
- * or OpenSSH; PEM or DER; clear or encrypted (REGRSA_PASSPHRASE_KEY_FILE). Checks the key, and
- * signs once with the sealed result. Empties the calling thread's OpenSSL error queue.
+ * Seal the private key in a key file, whatever its format: PKCS#1, PKCS#8, PKCS#12, SEC1 or
+ * OpenSSH; PEM or DER; clear or encrypted (REGRSA_PASSPHRASE_KEY_FILE). Checks the key, and signs
+ * once with the sealed result. Empties the calling thread's OpenSSL error queue.
  *
  * Returns REGRSA_OK, the errors of regrsa_vault_open(), or:
  *   REGRSA_ERR_FORMAT       Not a key file, several keys, or an inconsistent key.
- *   REGRSA_ERR_UNSUPPORTED  Not RSA, no private half, or more than two primes.
+ *   REGRSA_ERR_UNSUPPORTED  An unknown type or curve, no private half, or more than two primes.
  *   REGRSA_ERR_LIMIT        The file, the modulus, a prime or the exponent has the wrong size.
  *   REGRSA_ERR_FAULT        That signature failed its check, as it does if a factor is not prime.
  */
@@ -581,7 +587,8 @@ REGRSA_API size_t regrsa_key_size(const regrsa_key *key);
  *   REGRSA_ERR_INPUT      The input's length is wrong, or it is not below the modulus.
  *   REGRSA_ERR_ARGUMENT   A hash is unknown, or the scheme does not fit in a key of this size.
  *   REGRSA_ERR_KEY_USAGE  The key's restrictions forbid this.
- *   REGRSA_ERR_LOCKED     The master key is gone; unlock and retry.
+ *   REGRSA_ERR_LOCKED     The master key is gone; unlock and retry. The process backend gives this
+ *                         only at the limit on faults; open the vault again.
  *   REGRSA_ERR_FAULT      The result failed its check and was withheld.
  *   REGRSA_ERR_NO_AGENT   The agent is away; the key works again once it is back.
  *   REGRSA_ERR_BUSY       The kernel backend was interrupted too often to finish; retry.

@@ -1,7 +1,22 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The agent's protocol, and the functions that an agent is built on; docs/agent.md describes both.
+ * The agent's protocol, and the functions that an agent is built on.
  * A program that only uses keys through an agent needs nothing but regrsa.h.
+ *
+ * 1. The agent's socket is a Unix datagram socket. A client connects to it once, while it may.
+ * 2. For each connection it makes a SOCK_SEQPACKET pair, and passes one end through the socket with
+ *    SCM_RIGHTS. So it needs no path and no privilege to connect again, after a fork or a restart.
+ * 3. When its turn comes, the agent greets it on that pair with an empty reply, or with a refusal.
+ * 4. Each request then gets one reply. A request carries the whole sealed key, so the agent keeps
+ *    nothing for a client, and using a key takes both the socket and the key's file.
+ *
+ * The agent may close the pair between requests; the client then makes another. It also closes it
+ * after a malformed or oversized request, and if unread replies fill the socket's buffer. While it
+ * unlocks itself at its start, it holds the socket PATH.starting, which tells clients to wait.
+ *
+ * After the agent grants an unlock, the client sends one message of 64 bytes: the master key, the
+ * vault's id and the key's check value. The agent replies once more, and closes the connection.
+ * A key to seal comes in a memfd, which the client overwrites afterwards.
  *
  * Integers are in the machine's byte order. Later versions only add requests and flags.
  */

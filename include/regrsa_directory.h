@@ -64,7 +64,7 @@ REGRSA_API void regrsa_entry_free(regrsa_entry *entry);
 
 REGRSA_API const regrsa_public_key *regrsa_entry_public(const regrsa_entry *entry);
 
-/** The REGRSA_KEY_ID_SIZE bytes of PKCS#11's CKA_ID: the modulus's SHA-1, as NSS derives it. */
+/** The REGRSA_KEY_ID_SIZE bytes of PKCS#11's CKA_ID: the SHA-1 of the modulus, or of the point. */
 REGRSA_API const uint8_t *regrsa_entry_id(const regrsa_entry *entry);
 
 /** The "pkcs11:" URI (RFC 7512) of the private key. It applies to a key of the key directory. */

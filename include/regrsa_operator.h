@@ -12,8 +12,8 @@ extern "C" {
 /* More flags for regrsa_write_file(). */
 
 /*
- * A file that is replaced passes on its owner, group, mode, access control list and SELinux label.
- * If the caller may not give a file that owner and group, nothing is written:
+ * A file that is replaced passes on its owner, group, mode, access control list, SELinux label and
+ * "user." attributes. If the caller may not give a file that owner and group, nothing is written:
  * REGRSA_ERR_PERMISSION.
  */
 #define REGRSA_WRITE_KEEP_ACCESS 0x2U
