@@ -1,4 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
+/*
+ * The handler erases the registers that the entry code saved, and makes the NMI return to the
+ * step's exit. No interface promises the layout of that stack, so nmi_self_test.c tries it at load.
+ *
+ * The code for FRED follows entry_64_fred.S, entry_fred.c, fred.c and nmi.c of Linux 7.3, and has
+ * met no such CPU. The tests show only that FRED's kind of self-test passes with the older layout's
+ * handler, and that FRED's handler is refused when it meets the older layout.
+ *
+ * Linux knows back-to-back NMIs by their equal return addresses, and this changes the first one's.
+ * So it may report an unknown NMI that it would otherwise have swallowed.
+ */
 #include "nmi.h"
 #include "nmi_self_test.h"
 #include "registers.h"

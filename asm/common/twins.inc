@@ -7,6 +7,9 @@
 ;
 ; Each field of rr_work before `twins` has its copy, its twin, TWIN bytes further on. Slots are
 ; larger, and carry a checksum instead; that is each engine's job.
+; The checksum is an XOR of blocks, so any odd number of flips shows. The window table is verified
+; for every entry, whichever the exponent chooses. Counters for AES are made from verified values
+; alone, so no flip in memory can repeat one. docs/faults.md lists what is not covered.
 
 TWIN                    equ rr_work.twins
 

@@ -1,6 +1,21 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
 ; What every curve's engine includes first, once it has defined LIMBS, and how many numbers of that
 ; size are in a sealed key: PUBLIC_NUMBERS and SECRET_NUMBERS.
+;
+; Read limbs.inc next. Then come the arithmetic (modular.inc, montgomery.inc, scalars.inc,
+; inversion.inc), k * G (comb.inc, mulx/ and ifma/, affine.inc), and the schemes (ecdsa/, ed25519/).
+;
+; A flip in                         is caught by
+; the table, whichever the digit    a checksum of the very loads that are chosen from
+; a constant                        a checksum of them, and one of AES's and GCM's, as the step ends
+; the working state                 its twin
+; the nonce, or a digit             the digits as they were used, against a second derivation
+; the point, or a digit's sign      the curve's equation. MULX applies signs with AND, so one flip
+;                                   cannot negate a point; IFMA counts its mask among the digits
+; the inverse                       z * 1/z = 1
+; s, or d                           s * k = z + r * d, with d unsealed again
+; Ed25519's hashes, or S            two copies of each; each S comes from its own pair
+; the result                        two copies, taken on either side of its check
 
 %include "common/layout.inc"
 %include "ec/layout.inc"

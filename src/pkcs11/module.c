@@ -1,5 +1,24 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The module's entry point, and the list of its functions. */
+/*
+ * The module's entry point, and the list of its functions.
+ *
+ * docs/pkcs11.md gives the departures from PKCS#11 2.40 that a user meets. These are the rest:
+ *
+ * - Read-write sessions open on a write-protected token, since OpenSSH opens no other kind.
+ * - There is no security officer, since nothing can be changed.
+ * - A search by ID alone finds one name of a key, and with a label the key's plain ID matches too,
+ *   so that a stored ID outlasts a copy of the key.
+ * - Single-part mechanisms take parts, a NULL mechanism ends an operation, OAEP's `source` may be 0
+ *   without a label, and RSA ignores a needless parameter. Clients try these.
+ * - As in SoftHSM, a key's usage flag is tested before its type, a certificate counts as an unfit
+ *   key, and another class's attribute as an unknown one.
+ * - C_Login can give CKR_FUNCTION_REJECTED, and wrapping or unwrapping
+ *   CKR_KEY_FUNCTION_NOT_PERMITTED, since no listed code names the cause.
+ * - A private RSA key has an attribute for its size, and an import may state a size, if correctly.
+ * - A session's key may claim uses that the token lacks, and a secret key an unknown type, since
+ *   the token only holds it for the client.
+ * - CKA_WRAP_TEMPLATE and CKA_UNWRAP_TEMPLATE must be empty: the token would not enforce them.
+ */
 #include "call.h"
 
 /* We lock with pthreads whatever the caller asks, since libp11 passes nothing in a forked child. */

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Flips bits all through operations of every engine and size class, and judges each on its own.
+//
+// The faulted step is interpreted, and later ones run on the CPU if it can. The second attempt that
+// would follow an error is suppressed, since it would hide the first. Before the release, every run
+// must give the right answer or none. In the release, fewer than 0.5% of all runs may give a wrong
+// output s; even then s, s - m and s^e - c must share no factor with n.
+//
+// After each run, the working state and the stack are scanned for secrets, and so is the XOR of
+// each changed block with every other, which shows up keystream that was used twice.
 #include "faults/injector.h"
 #include "interpreted_test.h"
 

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Flips the same bit of memory at the same instruction for different keys and inputs. If their
 // outcomes differed, whoever can flip that bit could learn about a secret from the outcome alone.
+//
+// A bit is flipped under a load, when that very step must fail; or so, but restored once it has
+// been read; or at any moment. Only a flip in the stack or in the caller's key may crash a step,
+// and return addresses are left alone.
 #include "faults/variants.h"
 #include "interpreted_test.h"
 

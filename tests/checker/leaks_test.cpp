@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Follows whole operations of every engine, in its user and kernel builds, under the leak checker.
+// A full run prints each engine's counts of instructions. The kernel build is assembled as for
+// return thunks; without them, "ret; int3" takes the place of each jump to the thunk.
 #include "interpreted_test.h"
 #include "leaks/leak_checker.h"
 

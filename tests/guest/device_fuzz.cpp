@@ -2,7 +2,7 @@
 // usage: device_fuzz SEED COUNT
 //
 // Sends damaged requests while one thread locks and unlocks and another kills clients. Prints how
-// often each request gave each result, and fails on a result that docs/ioctl.md does not allow.
+// often each request gave each result, and fails on a result that regrsa_ioctl.h does not allow.
 #include "child.h"
 #include "device.h"
 

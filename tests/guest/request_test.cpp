@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Each request of docs/ioctl.md, and the errors that a caller can bring about.
+// Each request of regrsa_ioctl.h, and the errors that a caller can bring about.
 // Runs as root in a guest.
 #include "child.h"
 #include "device.h"

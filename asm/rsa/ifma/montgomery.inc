@@ -7,7 +7,14 @@
 ; is u / 2^104 mod M, so a round waits for no multiplication of the round before. Only the last two
 ; rounds are textbook ones, to bring the sum back down to the length of M.
 ;
-; The product runs ahead of the rounds, so that its multiplications delay none of theirs.
+; The product runs ahead of the rounds, so that its multiplications delay none of theirs. An IFMA
+; takes four cycles and one or two can start in each, so REGS running sums alone would leave gaps.
+;
+; Bound: N 2^104 = 1 + k M with k < 2^104. So all but the last two rounds add k M times a number
+; below R / 2^104, which is below R M, and the last two add less than R M too. The result is below
+; A B / R + 2M. Since R >= 2^16 M, factors below 3M give a product below 3M, and nothing is subtracted
+; until the end. That holds for any odd M from 3 up, so a short prime is no special case. A column
+; receives at most four terms below 2^52 in each of at most 40 rounds, so it stays below 2^60.
 
 %define LEAD (9 - REGS)                 ; in stages: nine columns and a limb fill SUM and T
 

@@ -31,6 +31,7 @@ ifma_one:               dq 1
 ifma_limb_mask:         dq (1 << LIMB_BITS) - 1
 
 ; SHAPE: chooses the size class that the next inclusion of shape.inc is for.
+; The values below are tuned on Zen 5. LOOSE may not pay on Zen 4 or on Intel's CPUs.
 %macro SHAPE 6
 %assign PRIME_BITS      %1
 %assign WAYS            %2              ; how many primes share the registers

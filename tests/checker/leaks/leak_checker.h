@@ -1,5 +1,30 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Interprets an engine's steps, and throws a Violation at the first instruction that breaks a rule.
+//
+// Stores     A stored secret is one XOR away from AES-128(operation key, a public counter). The
+//            checker derives that key itself, so a missing round or a wrong key fails.
+// Keystream  Each 64 bits of it seal one plaintext, and have had no earlier use through which that
+//            plaintext could depend on them. Only a step's rerun may seal with them again, to the
+//            same ciphertext. Storing a value just unsealed is reported under this rule.
+// Release    A store marked PUBLISH writes the right result or rejection key, in its place or its
+//            twin's, in the last step, and after every verdict. After a failed check nothing may be
+//            published. The first step may publish the nonce, which OpenSSL computes here. A curve
+//            may also publish a sealed state's tag, and a new key part by part.
+// Branches   No secret flag decides a jump, except one marked VERDICT. The mark is trusted.
+// Addresses  No secret is part of an address, or masks a load or a store.
+// Time       No secret feeds DIV or BSR, the only variable-time instructions that have a rule; nor
+//            an IFMA, unless MXCSR holds the value that steadies it, with fences around changes.
+// Floats     A secret meets floating point under one value of MXCSR, and only as whole numbers.
+//            Their sums and products are whole, so other secrets cannot give a subnormal either.
+// Wiping     No register or flag holds a secret at return, or whenever rr_work.frame is 0, when the
+//            NMI handler would not step in. That includes MM, ZMM16-31 and the mask registers.
+// GPRs       In RSA's IFMA engine no secret enters one but the master key, for at most 8
+//            instructions in a row. A verdict's flags are allowed.
+// Convention Callee-saved registers, MXCSR and the stack are restored, and MMX state is left. There
+//            is no access to the red zone, or outside the key, the work, the stack and constants.
+// Inputs     A step changes no byte of the working state that it has read from an earlier step,
+//            except its record of passed checks. So it can be abandoned at any instruction.
+// Unknown    An instruction without a rule fails. Indirect jumps, gathers and strings have none.
 #pragma once
 
 #include "interpreter/runner.h"
