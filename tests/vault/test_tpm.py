@@ -2,6 +2,8 @@
 """A TPM's slot, on swtpm."""
 
 import os
+import signal
+import tty
 import unittest
 from pathlib import Path
 
@@ -60,6 +62,29 @@ class Tpm(VaultCase):
         self.assertEqual(console.finish(), 0, console.screen)
         self.assertIn("a PCR has changed", console.screen)
         self.assert_signs(self.client)
+
+    def test_a_silent_tpm_is_given_up_once_and_the_passphrase_is_asked_for(self):
+        self.succeed(*ADD)
+        self.succeed("slot", "add", "second", "--tpm", "--force")
+        self.tpm.send_signal(signal.SIGSTOP)
+        console = Console([COMMAND, "unlock", "--timeout", 1], self.environment(self.client))
+        self.addCleanup(console.close)
+        self.assertEqual(console.prompt(), "Vault passphrase: ")
+        console.type(self.vault.passphrase + b"\r")
+        self.assertEqual(console.finish(), 0, console.screen)
+        self.assertIn("no answer within 1 s", console.screen)
+        self.assert_signs(self.client)
+
+    def test_so_is_a_silent_device(self):
+        """A terminal stands for it, with only the answer to tpm2-tss's probe waiting there."""
+        self.succeed(*ADD)
+        ours, device = os.openpty()
+        for descriptor in (ours, device):
+            self.addCleanup(os.close, descriptor)
+        tty.setraw(device)
+        os.write(ours, bytes.fromhex("8001 00000014 00000000 0008") + bytes(8))
+        unlock = ["unlock", "--tpm", "--timeout", 1, "--tcti", f"device:{os.ttyname(device)}"]
+        self.refuse("no answer within 1 s", *unlock, env=self.client)
 
     def test_other_pcrs(self):
         self.succeed(*ADD, "--pcrs", "7,11")

@@ -88,8 +88,8 @@ static bool parse(const struct rr_call *call, struct rr_hosts *hosts)
     return check_exclusive(call, "tpm", "passphrase-file") &&
            check_exclusive(call, "receive", "host") && check_exclusive(call, "receive", "tpm") &&
            check_exclusive(call, "receive", "passphrase-file") &&
-           (hosts->count > 0 || (rr_option_absent(call, "rsh", "--host") &&
-                                 rr_option_absent(call, "timeout", "--host"))) &&
+           check_exclusive(call, "receive", "timeout") &&
+           (hosts->count > 0 || rr_option_absent(call, "rsh", "--host")) &&
            rr_option_number(call, "timeout", &hosts->timeout, 1, MAX_TIMEOUT_SECONDS);
 }
 
@@ -99,6 +99,8 @@ static enum rr_exit run(const struct rr_call *call)
 
     if (!parse(call, &job.hosts))
         return RR_EXIT_USAGE;
+    if (rr_option(call, "timeout"))
+        rr_tpm_timeout = job.hosts.timeout;
     if (rr_option(call, "receive"))
         return rr_exit_status(rr_receive_unlock(call->config));
     if (rr_option(call, "force") &&
@@ -145,7 +147,7 @@ const struct rr_command rr_command_unlock = {
             {.name = "rsh", .value = "COMMAND", .help = "run COMMAND HOST regrsa ...; default ssh"},
             {.name = "timeout",
              .value = "SECONDS",
-             .help = "give a host up after this long; default 60"},
+             .help = "how long to wait for a TPM or a host; default 60"},
             {.name = "receive", .help = "be the other end of --host"},
             {.name = "force", .help = "unlock even if the passphrase may stay in RAM"},
             {0},

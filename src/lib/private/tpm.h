@@ -10,6 +10,7 @@
 #define REGRSA_TPM_PCRS 24
 #define REGRSA_TPM_SECRET_SIZE 32
 #define REGRSA_TPM_MAX_SEALED_SIZE 764
+#define REGRSA_TPM_DEFAULT_TIMEOUT 60
 
 typedef struct regrsa_tpm_job {
     const char *tcti;
@@ -29,5 +30,8 @@ typedef struct regrsa_tpm {
 
 /* In the static library regrsa_tpm. */
 extern const regrsa_tpm rr_tpm2_tss;
+
+/* The seconds that each of its jobs may take. Once one has taken longer, the rest fail at once. */
+extern unsigned int rr_tpm_timeout;
 
 #endif

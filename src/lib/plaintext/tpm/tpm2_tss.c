@@ -3,6 +3,7 @@
  * Seals a secret to a TPM's PCRs, with tpm2-tss. The secret crosses the kernel and the bus only in
  * a session that is salted to the TPM's storage key, and encrypts its parameters.
  */
+#include "deadline.h"
 #include "lib/private/tpm.h"
 #include "wiping_free.h"
 
@@ -29,6 +30,8 @@ struct sealed {
     TPM2B_PUBLIC public_area;
     TPM2B_PRIVATE private_area;
 };
+
+unsigned int rr_tpm_timeout = REGRSA_TPM_DEFAULT_TIMEOUT;
 
 static const TPMT_SYM_DEF session_cipher = {TPM2_ALG_AES, {128}, {TPM2_ALG_CFB}};
 static const TPM2B_DATA no_data;
@@ -261,6 +264,8 @@ static bool with_connection(regrsa_tpm_job *job, bool (*work)(struct connection 
     /* Its errors only repeat ours, and its traces would print the secret. */
     if (setenv("TSS2_LOG", "all+none", true) != 0)
         return fail(&tpm, "out of memory");
+    if (!rr_deadline_start(rr_tpm_timeout))
+        return fail(&tpm, "cannot set a timer");
     rr_set_wiping_free(true);
 
     const bool done = check(&tpm, Tss2_TctiLdr_Initialize(job->tcti, &tpm.tcti), "be reached") &&
@@ -272,17 +277,28 @@ static bool with_connection(regrsa_tpm_job *job, bool (*work)(struct connection 
     Esys_Finalize(&tpm.esys);
     Tss2_TctiLdr_Finalize(&tpm.tcti);
     rr_set_wiping_free(false);
+    rr_deadline_stop();
     return done;
+}
+
+static bool run(regrsa_tpm_job *job, bool (*work)(struct connection *tpm))
+{
+    if (!rr_deadline_was_missed() && with_connection(job, work))
+        return true;
+    if (rr_deadline_was_missed())
+        (void)snprintf(job->error, sizeof(job->error), "the TPM \"%s\" gave no answer within %u s",
+                       job->tcti, rr_tpm_timeout);
+    return false;
 }
 
 static bool seal(regrsa_tpm_job *job)
 {
-    return with_connection(job, seal_connected);
+    return run(job, seal_connected);
 }
 
 static bool unseal(regrsa_tpm_job *job)
 {
-    return with_connection(job, unseal_connected);
+    return run(job, unseal_connected);
 }
 
 const regrsa_tpm rr_tpm2_tss = {seal, unseal};
