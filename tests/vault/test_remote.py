@@ -3,6 +3,7 @@
 
 import os
 import re
+import signal
 import unittest
 from pathlib import Path
 
@@ -15,6 +16,11 @@ echo "$host $*" >>commands
 case $host in
 down) echo "no route to host" >&2; exit 255 ;;
 silent) exec sleep 600 ;;
+parent) sh -c 'trap "" TERM; sleep 600 & echo $$ $! >pids; wait' & wait ;;
+leaver) sleep 600 & echo $! >pids; exit 0 ;;
+master) sleep 600 >&2 & echo $! >master; exit 0 ;;
+rude) printf '\033[2Jone\r\ntwo\0\233\rregrsa: three' >&2; exit 1 ;;
+loud) head -c 200000 /dev/zero | tr '\0' x >&2 ;;
 mute) exit 0 ;;
 weak) printf 'regrsa-offer-1 %064d\n' 0; exec cat >weak.answer ;;
 chatty) printf 'Welcome\n%0999d\nregrsa-regrsa-off' 0 ;;
@@ -59,6 +65,29 @@ class Remote(VaultCase):
     def test_a_silent_host_is_given_up(self):
         done = self.unlock("silent", "down", options=["--timeout", 1])
         self.assertRegex(done.stdout, rb"\Afailed    silent: no answer within 1 s\nfailed    down")
+
+    def test_all_that_was_started_for_a_host_ends_when_it_is_given_up(self):
+        """What an earlier one left on purpose, as ssh's ControlPersist does, stays."""
+        for host in ("parent", "leaver"):
+            done = self.unlock("master", host, options=["--timeout", 2])
+            os.kill(int(Path("master").read_text()), signal.SIGKILL)
+            self.assertIn(f"{host}: no answer", done.stdout.decode())
+            for pid in Path("pids").read_text().split():
+                self.assertRaises(ProcessLookupError, os.kill, int(pid), 0)
+
+    def test_what_a_host_says_stays_text_under_its_name(self):
+        self.start_agent("loud")
+        done = self.unlock("rude", "loud")
+        self.assertEqual(
+            done.stderr.splitlines(),
+            [
+                r"rude: \x1b[2Jone",
+                r"rude: two\x00\x9b",
+                "rude: regrsa: three",
+                "loud: " + "x" * 200000,
+                "regrsa: 1 of 2 hosts was not unlocked",
+            ],
+        )
 
     def test_the_recording_holds_no_secret_and_a_replay_unlocks_nothing(self):
         client = self.start_agent("web")
@@ -110,6 +139,7 @@ class Remote(VaultCase):
             ('cannot begin with "-"', "--host -oProxyCommand=x"),
             ("--rsh needs --host", "--rsh ssh"),
             ("contradict", "--receive --host a"),
+            ("contradict", "--receive --timeout 1"),
             ("contradict", "--tpm --passphrase-file passphrase"),
         ):
             self.refuse(cause, "unlock", *words.split(), status=2)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "remote.h"
 
+#include "children.h"
 #include "cli/interruption.h"
 #include "cli/io/report.h"
 #include "cli/io/text.h"
+#include "host_errors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +26,7 @@ enum { NO_DEADLINE = 0, POLL_MILLISECONDS = 100, EXIT_POLL_MICROSECONDS = 5000 }
 struct peer {
     int from, to;
     time_t deadline;
+    struct rr_host_errors errors;
 };
 
 static time_t now(void)
@@ -39,19 +42,24 @@ static bool must_give_up(const struct peer *peer)
     return rr_interrupted() || (peer->deadline != NO_DEADLINE && now() > peer->deadline);
 }
 
-static bool read_character(const struct peer *peer, char *character)
+static bool read_character(struct peer *peer, char *character)
 {
-    struct pollfd input = {.fd = peer->from, .events = POLLIN};
-
     while (!must_give_up(peer)) {
-        if (poll(&input, 1, POLL_MILLISECONDS) > 0)
+        struct pollfd inputs[] = {{.fd = peer->from, .events = POLLIN},
+                                  {.fd = peer->errors.pipe, .events = POLLIN}};
+
+        if (poll(inputs, 2, POLL_MILLISECONDS) <= 0)
+            continue;
+        if (inputs[1].revents)
+            rr_host_errors_relay(&peer->errors);
+        if (inputs[0].revents)
             return read(peer->from, character, 1) == 1;
     }
     return false;
 }
 
 /* Reads from `prefix` to the end of its line. A login's scripts may print other text before it. */
-static bool await_line(const struct peer *peer, char line[REGRSA_LINE_SIZE], const char *prefix)
+static bool await_line(struct peer *peer, char line[REGRSA_LINE_SIZE], const char *prefix)
 {
     const size_t prefix_length = strlen(prefix);
     size_t length = 0;
@@ -85,7 +93,7 @@ static regrsa_status exchange(void *user, char answer[REGRSA_LINE_SIZE], const c
 
 bool rr_receive_unlock(const regrsa_config *config)
 {
-    struct peer sender = {STDIN_FILENO, STDOUT_FILENO, NO_DEADLINE};
+    struct peer sender = {STDIN_FILENO, STDOUT_FILENO, NO_DEADLINE, {.pipe = -1}};
 
     return rr_check(regrsa_unlock_from_sender(config, exchange, &sender), "cannot unlock") &&
            (send_line(&sender, UNLOCKED_LINE) ||
@@ -93,7 +101,7 @@ bool rr_receive_unlock(const regrsa_config *config)
 }
 
 /* Returns 0 or an error number. The host stays one word, whatever it holds. */
-static int spawn_rsh(pid_t *child, const char *rsh, const char *host, int input, int output)
+static int spawn_rsh(pid_t *child, const char *rsh, const char *host, const int streams[3])
 {
     char *arguments[] = {"sh",     "-c",     NULL,        "sh", (char *)host,
                          "regrsa", "unlock", "--receive", NULL};
@@ -111,9 +119,9 @@ static int spawn_rsh(pid_t *child, const char *rsh, const char *host, int input,
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_init(&actions);
 
-    int error = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (!error)
-        error = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    int error = 0;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO && !error; stream++)
+        error = posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
     if (!error)
         error = posix_spawn(child, "/bin/sh", &actions, &attributes, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -124,29 +132,32 @@ static int spawn_rsh(pid_t *child, const char *rsh, const char *host, int input,
 
 static int connect_to_host(struct peer *peer, pid_t *child, const char *rsh, const char *host)
 {
-    int input[2] = {-1, -1}, output[2] = {-1, -1};
-    const int error = pipe2(input, O_CLOEXEC) || pipe2(output, O_CLOEXEC)
-                          ? errno
-                          : spawn_rsh(child, rsh, host, input[0], output[1]);
+    int input[2] = {-1, -1}, output[2] = {-1, -1}, errors[2] = {-1, -1};
+    const int error =
+        pipe2(input, O_CLOEXEC) || pipe2(output, O_CLOEXEC) || pipe2(errors, O_CLOEXEC)
+            ? errno
+            : spawn_rsh(child, rsh, host, (int[]){input[0], output[1], errors[1]});
 
     close(input[0]);
     close(output[1]);
+    close(errors[1]);
     peer->to = input[1];
     peer->from = output[0];
+    peer->errors = (struct rr_host_errors){.host = host, .pipe = errors[0]};
     return error;
 }
 
-/* Its status as a shell gives it. SIGTERM first, so that ssh can restore a terminal. */
-static int wait_for_exit(const struct peer *peer, pid_t child)
+/* Its status as a shell gives it, or -1 if it was given up. */
+static int wait_for_exit(struct peer *peer, pid_t child)
 {
-    time_t terminated_at = 0;
     int status = 0;
 
     while (waitpid(child, &status, WNOHANG) == 0) {
-        if (!terminated_at && must_give_up(peer) && kill(child, SIGTERM) == 0)
-            terminated_at = now();
-        if (terminated_at && now() > terminated_at + 1)
-            kill(child, SIGKILL);
+        if (must_give_up(peer)) {
+            kill(child, SIGTERM);
+            return -1;
+        }
+        rr_host_errors_relay(&peer->errors);
         usleep(EXIT_POLL_MICROSECONDS);
     }
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
@@ -154,7 +165,7 @@ static int wait_for_exit(const struct peer *peer, pid_t child)
 
 enum progress { NO_OFFER, BAD_OFFER, ANSWERED, UNLOCKED };
 
-static enum progress talk(const struct peer *peer, const regrsa_sender *sender)
+static enum progress talk(struct peer *peer, const regrsa_sender *sender)
 {
     char line[REGRSA_LINE_SIZE], answer[REGRSA_LINE_SIZE];
 
@@ -170,15 +181,21 @@ static bool unlock_host(char *cause, size_t capacity, const struct rr_hosts *hos
                         const char *host, const regrsa_sender *sender)
 {
     struct peer peer = {.deadline = now() + hosts->timeout};
+    char *const earlier_children = rr_adopt_orphans();
     pid_t child = 0;
     const int error = connect_to_host(&peer, &child, hosts->rsh, host);
     const enum progress progress = error ? NO_OFFER : talk(&peer, sender);
-    const bool timed_out = must_give_up(&peer);
 
     close(peer.to);
     close(peer.from);
 
     const int status = error ? 0 : wait_for_exit(&peer, child);
+    const bool timed_out = must_give_up(&peer);
+    if (timed_out)
+        rr_end_children(earlier_children);
+    free(earlier_children);
+    rr_host_errors_finish(&peer.errors);
+
     const char *when = progress == ANSWERED ? ", after it was sent the master key" : "";
     if (error)
         (void)snprintf(cause, capacity, "cannot run the remote shell: %s", strerror(error));
