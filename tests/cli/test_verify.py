@@ -173,6 +173,19 @@ class Verify(CommandCase):
         self.write("one", der[:-3] + b"\0\0\1")
         self.refuse("exponent is 1", "verify", "-k", "one", "-s", "sig")
 
+    def test_other_kinds_of_key_are_named(self):
+        run("ssh-keygen", "-q", "-t", "ecdsa", "-b", 521, "-N", "", "-f", "id")
+        run("ssh-keygen", "-q", "-s", "id", "-I", "someone", "id.pub")
+        for content, cause in (
+            (Path("id.pub").read_bytes(), "P-521, not RSA"),
+            (run("ssh-keygen", "-e", "-m", "PKCS8", "-f", "id.pub"), "secp521r1, not RSA"),
+            (Path("id-cert.pub").read_bytes(), "SSH certificate"),
+            (run("ssh-keygen", "-e", "-f", "id.pub"), "RFC 4716"),
+            (b"ssh-dss AAAAB3NzaC1kc3M=", "DSA, not RSA"),
+            (b"sk-ssh-ed25519@openssh.com AAAA", "FIDO"),
+        ):
+            self.refuse(cause, "verify", "-k", self.write("key", content), "-s", "message")
+
     def test_files_that_hold_no_rsa_public_key(self):
         ed448 = run("openssl", "genpkey", "-algorithm", "ED448")
         for content, cause in (

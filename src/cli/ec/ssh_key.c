@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+#define NOT_SUPPORTED ", not RSA, P-256, P-384 or Ed25519"
+#define FIDO_KEY "its key is a FIDO authenticator's, whose signatures only SSH can check"
 
 /* Every field has a fixed length, and the point is the last. */
 static const struct ssh_type {
@@ -51,4 +53,24 @@ bool rr_find_ssh_curve_key(EVP_PKEY **key, const char *line, size_t length, uint
         return true;
     }
     return false;
+}
+
+const char *rr_obstacle_to_ssh_key(const char *text)
+{
+    static const struct {
+        const char *mark, *obstacle;
+    } others[] = {
+        {"-cert-v01@openssh.com ", "it is an SSH certificate; give the key that it certifies"},
+        {"ecdsa-sha2-nistp521 ", "its key is P-521" NOT_SUPPORTED},
+        {"ssh-dss ", "its key is DSA" NOT_SUPPORTED},
+        {"sk-ecdsa-sha2-nistp256@", FIDO_KEY},
+        {"sk-ssh-ed25519@", FIDO_KEY},
+        {"BEGIN SSH2 PUBLIC KEY", "it is in RFC 4716's form; convert it with \"ssh-keygen -i\""},
+    };
+
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        if (strstr(text, others[i].mark))
+            return others[i].obstacle;
+    }
+    return NULL;
 }

@@ -14,4 +14,7 @@
  */
 bool rr_find_ssh_curve_key(EVP_PKEY **key, const char *line, size_t length, uint8_t *room);
 
+/* For text in which no key was found: why its SSH key cannot be used, or NULL if it has none. */
+const char *rr_obstacle_to_ssh_key(const char *text);
+
 #endif

@@ -208,6 +208,7 @@ static regrsa_status find_keys(struct findings *found, const struct rr_contents 
 static EVP_PKEY *choose(const struct findings *found, const char *path)
 {
     EVP_PKEY *key = found->has_unreadable_key ? NULL : rr_key_set_choose(&found->keys);
+    const char *obstacle = rr_obstacle_to_ssh_key((const char *)found->file->data);
 
     if (key)
         return key;
@@ -219,6 +220,8 @@ static EVP_PKEY *choose(const struct findings *found, const char *path)
     else if (strstr((const char *)found->file->data, "PRIVATE KEY-----"))
         rr_refuse("write its public half with \"openssl pkey -pubout\" or \"ssh-keygen -y\"",
                   CANNOT_USE ": it is a private key that is not sealed", path);
+    else if (obstacle)
+        rr_refuse(NULL, CANNOT_USE ": %s", path, obstacle);
     else
         rr_refuse("give a sealed key, a certificate, or a public key in PEM, DER or OpenSSH's form",
                   CANNOT_USE ": it holds no public key in a known format", path);
