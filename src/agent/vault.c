@@ -3,6 +3,7 @@
 
 #include "lib/private/agent.h"
 #include "lib/private/machine.h"
+#include "lib/private/rotation.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -121,8 +122,9 @@ void rr_agent_vault_receive(struct rr_reply *reply, int channel)
         regrsa_vault_close(received);
     } else if (held.flags & REGRSA_INFO_VAULT_ID &&
                memcmp(held.vault_id, offered.vault_id, sizeof(held.vault_id)) != 0) {
-        rr_reply_fail(reply, REGRSA_ERR_WRONG_VAULT, "run \"regrsa lock\" first",
-                      "it is unlocked with another vault");
+        const regrsa_mismatch mismatch = regrsa_explain_mismatch(held.vault_id, offered.vault_id);
+
+        rr_reply_fail(reply, REGRSA_ERR_WRONG_VAULT, mismatch.hint, mismatch.cause);
         regrsa_vault_close(received);
     } else {
         replace_vault(received);

@@ -231,7 +231,9 @@ class Files(CommandCase):
     def test_passwd_with_no_space_at_each_system_call(self):
         writing = re.compile("write|fsync|fchmod|link|rename")
         calls = [call for call in self.system_calls_of_passwd() if writing.match(call[0])]
-        self.assertEqual(self.outcomes_of_passwd(calls, "error=ENOSPC"), {(1, "old"), (0, "new")})
+        outcomes = self.outcomes_of_passwd(calls, "error=ENOSPC")
+        # The directory is synced after the change, and the notes are written after that.
+        self.assertEqual(outcomes, {(1, "old"), (1, "new"), (0, "new")})
         self.assertEqual(list(Path().glob(".*")), [])
 
     @needs_strace

@@ -100,10 +100,35 @@ class Crashes(VaultCase):
 
     @needs_strace
     def test_no_key_moves_until_the_vault_is_on_the_disk(self):
-        """The first fsync is of the file, and the next two of its directory."""
-        for first in (1, 2):
-            done = self.inject(["rotate"], "fsync", f"{first}..3", "error=EIO")
-            self.assertEqual((done.returncode, self.changed()), (1, first - 1), done.stderr)
+        """The first fsync is of the file, and the second of its directory."""
+        for occurrence in (1, 2):
+            done = self.inject(["rotate"], "fsync", occurrence, "error=EIO")
+            self.assertEqual((done.returncode, self.changed()), (1, occurrence - 1), done.stderr)
+            self.assertEqual("finishes the rotation" in done.stderr, occurrence == 2)
+        self.assert_nothing_is_lost()
+
+    @needs_strace
+    def test_a_change_that_may_not_be_on_the_disk_is_no_success(self):
+        others = [["init", "--vault", "new", "--kdf-memory", 1], ["import", "key.pem", "-o", "c"]]
+        for words in (*CHANGES.values(), *others):
+            self.restore()
+            directory = ["-P", os.getcwd(), "-e", "inject=fsync:error=EIO"]
+            done = self.attempt(*words, under=["strace", "-o", "trace", *directory])
+            self.assertEqual(done.returncode, 1, words)
+            self.assertIn("was written, but may not be on the disk", done.stderr)
+
+    @needs_strace
+    def test_killed_between_the_lock_and_the_unlock(self):
+        client = self.start_unlocked_agent()
+        connections = self.succeed("rotate", under=["strace"]).stderr
+        last = len(re.findall(r"^connect\(", connections, re.MULTILINE))
+        self.before = {path: Path(path).read_bytes() for path in self.before}
+        self.inject(["rotate"], "connect", last, "signal=KILL")
+        self.refuse("locked", "sign", "-k", KEYS[0], env=client, hint="regrsa unlock")
+        for command in ("rewrap", "rotate"):
+            self.assertRegex(self.succeed(command).stderr, 'warning: .*"regrsa unlock"')
+        self.succeed("unlock", "--passphrase-file", "passphrase", env=client)
+        self.assert_signs(client)
 
     @needs_strace
     def test_the_disk_fills_during_a_rotation(self):
@@ -134,7 +159,7 @@ class Crashes(VaultCase):
             done = self.attempt(*words, under=["unshare", "-rm", "sh", "-c", script, "sh"])
             self.assertEqual(done.returncode, 1, name)
             self.assertIn("No space left", done.stderr)
-            self.assertEqual("opens nothing" in done.stderr, name == "recovery")
+            self.assertEqual("discard it" in done.stderr, name == "recovery")
 
     def test_a_change_never_undoes_one_that_came_during_its_prompt(self):
         os.mkfifo("prompt")

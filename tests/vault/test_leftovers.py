@@ -72,7 +72,8 @@ class Leftovers(VaultCase):
         number = bytes.fromhex(text.decode().replace("-", ""))
         more = {"text": text, "number": number, "secret": self.keyring("recovery").slot_secret}
         self.assertEqual(self.found_in(pid, **more), set())
-        pid = self.held("slot", "remove", "recovery", "--passphrase-file", "recovery")
+        self.add_passphrase("bob")
+        pid = self.held("slot", "remove", "bob", "--passphrase-file", "recovery")
         self.assertEqual(self.found_in(pid, **more), set())
 
     def test_rotate(self):

@@ -78,8 +78,33 @@ class Rotation(VaultCase):
         shutil.copytree("keys", "copied-keys")
         self.succeed("rotate")
         self.succeed("rotate", "--vault", "copy", "--keys", "copied-keys")
-        self.refuse("another vault", "export", "copied-keys/a.key", "--unencrypted")
+        self.refuse("rotated separately", "export", "copied-keys/a.key", "--unencrypted")
+        self.refuse("rotated separately", "sign", "-k", "copied-keys/a.key")
+        self.assertIn(b"rotated separately", self.attempt("rewrap", "copied-keys").stdout)
         self.refuse("a copy of it", "rewrap", "--to", "unrotated")
+
+    def test_backups_stay_as_they_are_unless_they_are_named(self):
+        backups = ["a.key~", "a.key.bak", "a.OLD", "a.key-orig", "a.pem.2026-01-31"]
+        backups += ["backup/a.key", "Backups-2026/sites/a.key", "sites.bak/a.key"]
+        in_use = ["backup.key", "a.old.key", "a.key.pem", "bold/a.key", "b.old", "old/a.key"]
+        for name in backups + in_use:
+            os.makedirs(os.path.dirname(f"keys/{name}"), exist_ok=True)
+            shutil.copy("keys/a.key", f"keys/{name}")
+        os.symlink("b.old", "keys/z.key")
+        os.symlink("old", "keys/present")
+        shutil.copy("vault", "keys/vault.bak")
+        os.rename("vault", "keys/vault")
+        os.symlink("keys/vault", "vault")
+        done = self.attempt("rotate", "--json", "--keys", "keys")
+        facts = json.loads(done.stdout)
+        self.assertEqual((done.returncode, len(facts["moved"])), (1, 1 + len(in_use)))
+        self.assertCountEqual(facts["not_moved"], [f"keys/{name}" for name in backups])
+        for path in facts["not_moved"]:
+            self.assertIn("backup", facts["reasons"][path])
+            self.assert_exports("passphrase", path, "--vault", "keys/vault.bak")
+        self.assert_exports("passphrase", "keys/a.key.bak")
+        self.succeed("rewrap", "keys", *(f"keys/{name.split('/')[0]}" for name in backups))
+        self.assertEqual({vault_of(f"keys/{name}") for name in backups}, {VaultFile("vault").id})
 
     def test_nothing_changes_if_a_path_or_the_passphrase_is_wrong(self):
         self.refuse('cannot find "absent"', "rotate", "absent")
@@ -105,6 +130,25 @@ class Backend(VaultCase):
         self.assertIn("gave the new master key to the agent", self.succeed("rotate").stderr)
         self.assert_signs(client)
         self.refuse("a rotation has retired", "sign", "-k", "missed", env=client)
+
+    def test_a_rotated_vault_is_not_called_another(self):
+        client = self.start_unlocked_agent()
+        for name in ("old", "diverged"):
+            shutil.copy("vault", name)
+        os.mkdir("none")
+        self.succeed("rotate", "--keys", "none", "--socket", "absent")
+        self.succeed("rotate", "--keys", "none", "--vault", "diverged")
+
+        def assert_explained(vault, cause, hint):
+            env = client | {"REGRSA_VAULT": vault, "REGRSA_PASSPHRASE_FILE": "passphrase"}
+            self.refuse(cause, "unlock", env=env, hint=hint)
+            self.assertIn(cause, self.succeed("status", env=env).stderr)
+            self.assertIn(cause, self.attempt("doctor", env=env).stdout.decode())
+
+        assert_explained("vault", "a retired master key", "regrsa rewrap")
+        self.succeed("rewrap")
+        assert_explained("old", "a newer master key", "last rotation")
+        assert_explained("diverged", "rotated separately", "regrsa lock")
 
     def test_an_old_copy_of_the_vault_is_not_rotated(self):
         self.start_unlocked_agent()

@@ -11,7 +11,7 @@ from pathlib import Path
 from command_case import clear_key
 from key_secrets import read_armoured
 from memscan import Scanner
-from needs import needs_root
+from needs import needs_mounts, needs_root
 from reader import derive, open_gcm
 from support import count, run
 from vault_case import AS_NOBODY, BITS, NOBODY, VaultCase
@@ -72,14 +72,22 @@ class Sealing(VaultCase):
         self.succeed("keygen", "--type", "p256", "-o", "made", env=client)
         self.succeed("sign", "-k", "made")
 
-    def test_it_needs_no_vault_but_never_seals_for_another_than_the_one_named(self):
-        client = self.start_unlocked_agent()
-        no_vault = client | {"REGRSA_VAULT": "absent"}
-        said = self.succeed("import", "key.pem", "-o", "new", env=no_vault).stderr
-        self.assertIn('warning: "absent" cannot be read', said)
+    @needs_mounts
+    def test_a_host_that_names_no_vault_needs_none(self):
+        host = self.start_unlocked_agent() | {"REGRSA_VAULT": None}
+        empty_etc = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs none /etc && "$@"', "sh"]
+        said = self.succeed("import", "key.pem", "-o", "new", env=host, under=empty_etc).stderr
+        self.assertRegex(said, "warning: .*vault. cannot be read")
         self.assert_exports("passphrase", "new")
+
+    def test_it_never_seals_for_another_vault_than_the_one_named(self):
+        client = self.start_unlocked_agent()
         import_key = ["import", "key.pem", "-o", "refused"]
-        self.refuse("No such file", *import_key, "--vault", "absent", env=client)
+        conf = self.write("conf", f"vault = {os.path.abspath('absent')}\n".encode())
+        for words in (import_key, ["keygen", "--type", "p256", "-o", "refused"]):
+            self.refuse("No such file", *words, "--vault", "absent", env=client)
+            for named in ({"REGRSA_VAULT": "absent"}, {"REGRSA_VAULT": None, "REGRSA_CONF": conf}):
+                self.refuse("No such file", *words, env=client | named)
         self.succeed("init", "--vault", "other", "--kdf-memory", 1)
         self.assert_needs_passphrase(*import_key, env=client | {"REGRSA_VAULT": "other"})
         self.refuse("wrong passphrase", *import_key, "--passphrase-file", "key.pem", env=client)

@@ -34,10 +34,26 @@ class Slots(VaultCase):
         self.succeed("slot", "remove", "default", "--passphrase-file", "recovery")
         self.assert_shut_out("passphrase")
         self.assert_exports("bob")
-        self.succeed("slot", "remove", "bob", "--passphrase-file", "bob")
+        self.succeed("slot", "remove", "bob", "--passphrase-file", "recovery")
         self.assert_shut_out("bob")
         self.assert_exports("recovery")
         self.refuse("last slot that a person can open", "slot", "remove", "recovery")
+
+    def test_a_slot_is_removed_only_once_one_that_stays_has_opened(self):
+        for name in (self.add_passphrase("bob"), self.add_recovery_key()):
+            remove = ["slot", "remove", name, "--passphrase-file", name]
+            self.refuse(f'opens only "{name}"', *remove, hint="slot that stays")
+        same = ["--new-passphrase-file", "passphrase", "--kdf-memory", 1]
+        self.succeed("slot", "add", "twin", *same)
+        self.succeed("slot", "remove", "default")
+        self.assert_exports("passphrase")
+
+    def test_a_vault_with_two_names_is_not_split(self):
+        self.add_recovery_key()
+        os.link("vault", "second name")
+        for words in ("passwd", "slot add bob", "slot remove recovery", "rotate"):
+            self.refuse("hard link", *words.split(), env=NO_PASSPHRASE, hint="samefile")
+        self.assert_exports()
 
     def test_the_list_needs_no_passphrase(self):
         self.add_recovery_key()

@@ -103,9 +103,9 @@ static enum rr_exit run(const struct rr_call *call)
     else if (succeeded && !checks)
         print_plain(&state);
     json_decref(state.keys);
-    if (*state.vault_id && *state.unlocked_id && strcmp(state.vault_id, state.unlocked_id) != 0)
-        rr_note("warning: the %s is unlocked with another vault than \"%s\"",
-                state.socket_path ? "agent" : "device", state.vault_path);
+    if (state.mismatch)
+        rr_note("warning: the %s does not match \"%s\": %s", state.socket_path ? "agent" : "device",
+                state.vault_path, state.mismatch);
     return rr_exit_status(succeeded && (!checks || check(&state)));
 }
 

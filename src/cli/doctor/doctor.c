@@ -3,6 +3,7 @@
 #include "doctor.h"
 
 #include "cli/arguments.h"
+#include "lib/private/rotation.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -139,11 +140,14 @@ static bool examine_vault(struct rr_examination *exam, bool has_key)
     if (status != REGRSA_OK)
         return rr_library_finding(exam, is_needed ? RR_BROKEN : RR_WARNING, "vault");
     if ((exam->backend.flags & REGRSA_INFO_VAULT_ID) &&
-        memcmp(id, exam->backend.vault_id, sizeof id) != 0)
-        return rr_finding(exam, is_needed ? RR_BROKEN : RR_WARNING, "vault",
-                          "name that one with --vault, or run \"regrsa lock\" and unlock this one",
-                          "the %s is unlocked with another vault than \"%s\"",
-                          exam->backend.backend == REGRSA_BACKEND_AGENT ? "agent" : "device", path);
+        memcmp(id, exam->backend.vault_id, sizeof id) != 0) {
+        const regrsa_mismatch mismatch = regrsa_explain_mismatch(exam->backend.vault_id, id);
+
+        return rr_finding(exam, is_needed ? RR_BROKEN : RR_WARNING, "vault", mismatch.hint,
+                          "the %s does not match \"%s\": %s",
+                          exam->backend.backend == REGRSA_BACKEND_AGENT ? "agent" : "device", path,
+                          mismatch.cause);
+    }
     return rr_finding(exam, RR_FINE, "vault", NULL, "\"%s\", id %s", path,
                       regrsa_vault_id_text(id_text, id));
 }

@@ -6,6 +6,7 @@
 #include "cli/io/report.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <linux/magic.h>
 #include <search.h>
@@ -20,7 +21,7 @@
 struct walk {
     struct rr_key_search *search;
     FTS *tree;
-    void *directories; /* tsearch()'s tree of the real paths that were entered */
+    void *directories[2]; /* tsearch()'s trees of the real paths entered: outside backups, and in */
 };
 
 static void free_file(struct rr_found_file *file)
@@ -64,6 +65,28 @@ static bool add(struct rr_key_search *search, const FTSENT *entry, enum rr_file_
 static bool is_named(const FTSENT *entry)
 {
     return entry->fts_level == FTS_ROOTLEVEL;
+}
+
+/* Few patterns, since a key in use that is taken for a backup stops working when it is left. */
+static bool has_name_of_backup(const FTSENT *entry)
+{
+    static const char *const patterns[] = {
+        "*~",
+        "?(*.|*.key[-_]|*.pem[-_])@(bak|backup|backups|old|orig|save)*([-_.0-9])",
+        "*.@(key|pem)[-_.]+([-_.0-9])",
+    };
+
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
+        if (fnmatch(patterns[i], entry->fts_name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+static bool is_in_backup(const FTSENT *entry)
+{
+    while (!is_named(entry) && !has_name_of_backup(entry))
+        entry = entry->fts_parent;
+    return !is_named(entry);
 }
 
 static bool skip(struct rr_key_search *search, const FTSENT *entry, const char *reason)
@@ -114,8 +137,9 @@ static bool consider_file(struct rr_key_search *search, const FTSENT *entry)
     if (found.has_sealed_key) {
         const char *obstacle = obstacle_in(&found, entry->fts_statp);
 
-        return add(search, entry, obstacle ? RR_FILE_BLOCKED : RR_FILE_WITH_KEYS,
-                   obstacle ? obstacle : "");
+        if (obstacle)
+            return add(search, entry, RR_FILE_BLOCKED, obstacle);
+        return add(search, entry, is_in_backup(entry) ? RR_FILE_BACKUP : RR_FILE_WITH_KEYS, "");
     }
     if (found.is_compressed)
         return skip(search, entry, "it is compressed; any key in it still needs the old vault");
@@ -150,7 +174,7 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-/* However many links lead to a directory, it is searched once. */
+/* However many links lead to a directory, it is searched once, and once more as a backup. */
 static bool consider_directory(struct walk *walk, FTSENT *entry)
 {
     char *real_path = realpath(entry->fts_path, NULL);
@@ -159,7 +183,8 @@ static bool consider_directory(struct walk *walk, FTSENT *entry)
         fts_set(walk->tree, entry, FTS_SKIP);
         return add_unreadable(walk->search, entry, errno);
     }
-    char *const *entered = (char *const *)tsearch(real_path, &walk->directories, compare_paths);
+    char *const *entered =
+        (char *const *)tsearch(real_path, &walk->directories[is_in_backup(entry)], compare_paths);
     if (!entered || *entered != real_path) {
         free(real_path);
         fts_set(walk->tree, entry, FTS_SKIP);
@@ -194,7 +219,7 @@ static bool consider(struct walk *walk, FTSENT *entry)
     }
 }
 
-/* Of a file that was both named and skipped, the entry that has its keys comes first. */
+/* Of a file that was found in several ways, the entry that has its keys moved comes first. */
 static int compare_files(const void *one, const void *other)
 {
     const struct rr_found_file *a = one, *b = other;
@@ -221,7 +246,7 @@ static void sort_and_drop_repeats(struct rr_key_search *search)
 
 bool rr_search_for_keys(struct rr_key_search *search, const char *const *paths)
 {
-    struct walk walk = {search, fts_open((char *const *)paths, FTS_LOGICAL, NULL), NULL};
+    struct walk walk = {search, fts_open((char *const *)paths, FTS_LOGICAL, NULL), {NULL}};
     bool searched = true;
 
     *search = (struct rr_key_search){.paths = paths};
@@ -238,7 +263,8 @@ bool rr_search_for_keys(struct rr_key_search *search, const char *const *paths)
         searched = !rr_interrupted() && consider(&walk, entry);
     }
     fts_close(walk.tree);
-    tdestroy(walk.directories, free);
+    tdestroy(walk.directories[false], free);
+    tdestroy(walk.directories[true], free);
     if (search->count > 0)
         sort_and_drop_repeats(search);
     return searched;

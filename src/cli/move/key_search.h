@@ -9,6 +9,7 @@
 
 enum rr_file_kind {
     RR_FILE_WITH_KEYS,
+    RR_FILE_BACKUP, /* it has keys, and every path that led to it is named as backups are */
     RR_FILE_VAULT,
     RR_FILE_SKIPPED, /* nothing suggests that it holds a key, but it was not searched */
     RR_FILE_BLOCKED, /* it holds keys, or may, and they cannot be moved */

@@ -85,6 +85,7 @@ static bool visit(struct round *round, const struct rr_found_file *file)
 {
     switch (file->kind) {
     case RR_FILE_WITH_KEYS:
+    case RR_FILE_BACKUP:
         return move_file(round, file);
     case RR_FILE_SKIPPED:
         return rr_account_record(round->account, file, RR_SKIPPED, file->reason);

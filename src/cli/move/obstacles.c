@@ -73,6 +73,9 @@ const char *rr_obstacle_to_moving(const struct rr_call *call, const struct rr_ke
             is_backed_up_with(call, search->paths, file, &search->files[i]))
             return "it is in a directory with a vault of its own, as a backup is; move that "
                    "directory elsewhere, or name it to have its keys moved";
+    if (file->kind == RR_FILE_BACKUP)
+        return "its path suggests a backup, which should still open with the vault as it was; move "
+               "it elsewhere, or name it to have its keys moved";
     if (has_unknown_names(search, file))
         return "it has a hard link elsewhere, which would keep the old key; name that too (\"find "
                "-samefile\" finds it), or replace this file with a copy";

@@ -2,6 +2,7 @@
 #include "status.h"
 
 #include "cli/io/report.h"
+#include "lib/private/rotation.h"
 
 #include <regrsa_agent.h>
 
@@ -101,6 +102,8 @@ bool rr_read_state(struct rr_state *state, const regrsa_config *config, bool wit
         regrsa_vault_id_text(state->vault_id, id);
     else
         regrsa_clean_text(state->vault_error, sizeof state->vault_error, regrsa_error_detail());
+    if (*state->vault_id && *state->unlocked_id && strcmp(state->vault_id, state->unlocked_id) != 0)
+        state->mismatch = regrsa_explain_mismatch(info->vault_id, id).cause;
     state->is_ready = is_reachable && (info->backend == REGRSA_BACKEND_PROCESS
                                            ? *state->vault_id && can_get_passphrase(config)
                                            : info->lock_reason == REGRSA_UNLOCKED);

@@ -12,6 +12,7 @@ struct rr_state {
     bool is_ready;
     const char *vault_path;
     const char *socket_path; /* NULL unless the backend is the agent */
+    const char *mismatch;    /* NULL unless it holds another master key than the vault's */
     json_t *keys;            /* an array of the agent's counts for each key, or NULL */
     /* Each of these is empty if there is none. */
     char error[512]; /* why the backend cannot be reached */

@@ -101,7 +101,7 @@ static void report_backend(const struct job *job)
         rr_note_holder(job->call->config, "a retired master key is still in");
         break;
     case REGRSA_BACKEND_LEFT_LOCKED:
-        rr_note_holder(job->call->config, "warning: run \"regrsa unlock\" now, since this locked");
+        rr_note_holder(job->call->config, "warning: no key works until \"regrsa unlock\" unlocks");
         break;
     default:
         break;

@@ -122,7 +122,7 @@ static enum rr_exit run_add(const struct rr_call *call, const char *name)
         return RR_EXIT_FAILURE;
     if (!rr_check(regrsa_slot_add(call->config, &slot), "cannot add the slot")) {
         if (recovery.was_shown)
-            rr_note("the recovery key that was printed opens nothing; discard it");
+            rr_note("do not rely on the recovery key that was printed; discard it");
         return RR_EXIT_FAILURE;
     }
     rr_note("added the slot \"%s\" to \"%s\"; back the vault up again", name,
@@ -198,9 +198,9 @@ const struct rr_command rr_command_slot = {
     .summary = "add, list or remove the ways to open the vault",
     .usage = "add NAME [OPTION]... | list [--json] | remove NAME",
     .description =
-        "Each slot opens the vault, for one passphrase, recovery key or TPM. Adding or\n"
-        "removing one takes the passphrase or the recovery key of any slot. The last slot\n"
-        "that a person can open cannot be removed.\n\n"
+        "Each slot opens the vault, for one passphrase, recovery key or TPM. Adding one\n"
+        "takes the passphrase or the recovery key of any slot. Removing one takes that of\n"
+        "a slot that stays, so the last slot that a person can open cannot be removed.\n\n"
         "A recovery key works wherever a passphrase does. A TPM's slot is for \"regrsa\n"
         "unlock\", and so for a boot with nobody present.\n",
     .example = "regrsa slot add alice\n"

@@ -10,6 +10,7 @@
 #include "lib/base/error.h"
 #include "lib/plaintext/master_key.h"
 #include "lib/private/machine.h"
+#include "lib/private/rotation.h"
 #include "lib/settings/config.h"
 #include "thread_faults.h"
 
@@ -320,9 +321,6 @@ static regrsa_status report_custody_error(int error)
         return rr_fail_hint(REGRSA_ERR_BUSY,
                             "end the debugger or profiler that holds a hardware breakpoint",
                             "the CPU's debug registers are in use");
-    case EEXIST:
-        return rr_fail_hint(REGRSA_ERR_WRONG_VAULT, "run \"regrsa lock\" first",
-                            "%s is unlocked with another vault", REGRSA_DEVICE);
     case EAGAIN:
         return rr_fail(REGRSA_ERR_BUSY, "the machine is suspending or shutting down");
     case EOPNOTSUPP:
@@ -345,7 +343,17 @@ static regrsa_status give_master_key(void *state, const struct rr_master *master
 
     memcpy(request.vault_id, master->vault_id, sizeof(request.vault_id));
     memcpy(request.check_value, master->check_value, sizeof(request.check_value));
-    return report_custody_error(call_device(state, REGRSA_IOC_UNLOCK, &request));
+
+    const int error = call_device(state, REGRSA_IOC_UNLOCK, &request);
+    if (error != EEXIST)
+        return report_custody_error(error);
+
+    struct regrsa_ioc_status status = {0};
+    RR_TRY(read_status(state, &status));
+
+    const regrsa_mismatch mismatch = regrsa_explain_mismatch(status.vault_id, master->vault_id);
+    return rr_fail_hint(REGRSA_ERR_WRONG_VAULT, mismatch.hint, "%s: %s", REGRSA_DEVICE,
+                        mismatch.cause);
 }
 
 /* Only the caller knows which way the bytes that it lends, or a callback's, have come. */

@@ -201,15 +201,20 @@ static bool publish(const struct writing *job, struct draft *draft)
     return draft->is_named && move_into_place(draft->temporary, job->path, job->old);
 }
 
-/* The file is whole either way, so a directory that cannot be synced is not a failure. */
-static void sync_directory(const char *path)
+/* Linux reports a failed sync only once, so the caller could not find out by trying again. */
+static regrsa_status sync_name(const struct writing *job, const struct draft *draft)
 {
-    const int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int directory = open(draft->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    regrsa_status status = REGRSA_OK;
 
-    if (directory >= 0) {
-        fsync(directory);
-        close(directory);
+    /* A directory may be writable and not readable. EINVAL means that it has nothing to sync. */
+    if ((directory < 0 ? syncfs(draft->file) : fsync(directory)) != 0 && errno != EINVAL) {
+        status = rr_fail_errno("\"%s\" was written, but may not be on the disk", job->path);
+        rr_set_hint("the change is in effect, but a crash may undo it; check the disk");
     }
+    if (directory >= 0)
+        close(directory);
+    return status;
 }
 
 static regrsa_status write_draft(const struct writing *job, struct draft *draft)
@@ -224,7 +229,7 @@ static regrsa_status write_draft(const struct writing *job, struct draft *draft)
     if (status == REGRSA_OK && !publish(job, draft))
         status = report_not_moved(job->path);
     if (status == REGRSA_OK)
-        sync_directory(draft->directory);
+        status = sync_name(job, draft);
     else if (draft->is_named)
         unlink(draft->temporary);
     close(draft->file);

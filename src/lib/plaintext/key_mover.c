@@ -27,6 +27,19 @@ static bool is_under(const regrsa_public_key *key, const struct rr_master *maste
     return memcmp(key->sealed.vault_id, master->vault_id, RR_VAULT_ID_BYTES) == 0;
 }
 
+/* For a key under none of the mover's master keys. A rotation's include all the retired ones. */
+static regrsa_status report_stranger(const regrsa_key_mover *mover, const struct rr_key *key)
+{
+    const uint8_t *to = mover->to->vault_id, *from = mover->from_count ? mover->from->vault_id : to;
+    const bool is_of_target = regrsa_vault_ids_are_related(key->vault_id, to);
+
+    if (mover->met_other_rotation)
+        *mover->met_other_rotation |= is_of_target;
+    if (regrsa_vault_ids_are_related(from, to))
+        return rr_report_key_not_in_vault(key, to);
+    return is_of_target ? rr_report_wrong_vault(key, to) : rr_report_key_not_in_vault(key, from);
+}
+
 /* Parses `content` into `key`, which comes back moved if the mover has the master keys. */
 static regrsa_status move_key(const struct moving *job, regrsa_public_key *key,
                               const uint8_t *content, size_t size)
@@ -45,11 +58,7 @@ static regrsa_status move_key(const struct moving *job, regrsa_public_key *key,
             return mover->to->key ? rr_reseal(key, &mover->from[i], mover->to) : REGRSA_OK;
         }
     }
-    if (mover->met_other_rotation)
-        *mover->met_other_rotation |=
-            regrsa_vault_ids_are_related(key->sealed.vault_id, mover->to->vault_id);
-    return rr_report_key_not_in_vault(&key->sealed,
-                                      (mover->from_count ? mover->from : mover->to)->vault_id);
+    return report_stranger(mover, &key->sealed);
 }
 
 static regrsa_status move_block(const struct moving *job, const struct rr_pem_block *block)

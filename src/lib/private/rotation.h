@@ -22,7 +22,7 @@ typedef struct regrsa_rotation {
     enum {
         REGRSA_BACKEND_UNAFFECTED, /* it holds no retired key, or is absent */
         REGRSA_BACKEND_ON_RETIRED_KEY,
-        REGRSA_BACKEND_LEFT_LOCKED,
+        REGRSA_BACKEND_LEFT_LOCKED, /* whether by a switch that did not finish, or on purpose */
         REGRSA_BACKEND_SWITCHED
     } backend;
 } regrsa_rotation;
@@ -34,5 +34,14 @@ REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_rotate(const regrsa_config *co
 /* Whether the two are ids of one vault, at the same rotation or at different ones. */
 REGRSA_API bool regrsa_vault_ids_are_related(const uint8_t one[REGRSA_VAULT_ID_SIZE],
                                              const uint8_t other[REGRSA_VAULT_ID_SIZE]);
+
+/* The cause, such as "it is unlocked with another vault", and the remedy. Both are static. */
+typedef struct regrsa_mismatch {
+    const char *cause, *hint;
+} regrsa_mismatch;
+
+/* For a backend that holds the master key `held`, and not a vault file's present one. */
+REGRSA_API regrsa_mismatch regrsa_explain_mismatch(const uint8_t held[REGRSA_VAULT_ID_SIZE],
+                                                   const uint8_t vault_id[REGRSA_VAULT_ID_SIZE]);
 
 #endif

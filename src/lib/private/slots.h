@@ -57,7 +57,7 @@ typedef struct regrsa_new_slot {
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_slot_add(const regrsa_config *config,
                                                            const regrsa_new_slot *slot);
 
-/* Refuses the last slot that a person can open. */
+/* The passphrase must open a slot that stays, so one that a person can open always does. */
 REGRSA_API REGRSA_MUST_CHECK regrsa_status regrsa_slot_remove(const regrsa_config *config,
                                                               const char *name);
 

@@ -139,10 +139,11 @@ static bool holds_configured_vault(const regrsa_vault *vault, const regrsa_confi
     const regrsa_status status = regrsa_vault_read_id(config, id);
     if (status == REGRSA_OK)
         return memcmp(id, info.vault_id, sizeof(id)) == 0;
-    /* A machine that is unlocked from afar has no vault, but a path that the caller gave is a slip.
-     */
-    return (status == REGRSA_ERR_NOT_FOUND || status == REGRSA_ERR_PERMISSION) &&
-           regrsa_config_source(config, REGRSA_SETTING_VAULT) != REGRSA_SOURCE_CALLER;
+
+    /* A host that is unlocked from afar names no vault. An agent's user may not read the host's. */
+    const regrsa_source named_by = regrsa_config_source(config, REGRSA_SETTING_VAULT);
+    return (status == REGRSA_ERR_NOT_FOUND && named_by == REGRSA_SOURCE_DEFAULT) ||
+           (status == REGRSA_ERR_PERMISSION && named_by <= REGRSA_SOURCE_FILE);
 }
 
 regrsa_status rr_open_sealing_backend(regrsa_vault **vault, const regrsa_config *config)

@@ -20,8 +20,8 @@ regrsa_vault *rr_vault_share(const regrsa_vault *vault);
 
 /*
  * The module or the agent, if new keys are to be made through it: no passphrase was given, the
- * caller could unlock it, and it is unlocked with the vault of these settings, or there is no vault
- * file. Otherwise *vault is NULL.
+ * caller could unlock it, and it is unlocked with the vault of these settings, or they name none
+ * and there is none. Otherwise *vault is NULL.
  */
 regrsa_status rr_open_sealing_backend(regrsa_vault **vault, const regrsa_config *config);
 

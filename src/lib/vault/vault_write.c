@@ -46,6 +46,20 @@ regrsa_status rr_vault_prepare_new_path(const regrsa_config *config)
     return status;
 }
 
+regrsa_status rr_vault_check_single_name(const regrsa_config *config)
+{
+    const char *path = regrsa_config_get(config, REGRSA_SETTING_VAULT);
+    struct stat file;
+
+    if (stat(path, &file) != 0 || file.st_nlink <= 1)
+        return REGRSA_OK;
+    return rr_fail_hint(REGRSA_ERR_ARGUMENT,
+                        "\"find -samefile\" finds it; make it a symbolic link, or a copy if it is "
+                        "a backup",
+                        "the vault \"%s\" has a second hard link, which would stay unchanged",
+                        path);
+}
+
 /* A prompt can stay open for long, and what was put there meanwhile must not be lost. */
 static regrsa_status check_unchanged(const struct rr_vault_file *old, const regrsa_config *config)
 {
@@ -57,7 +71,7 @@ static regrsa_status check_unchanged(const struct rr_vault_file *old, const regr
     if (current->size != old->size || memcmp(current->content, old->content, old->size) != 0)
         return rr_fail_hint(REGRSA_ERR_BUSY, "start again, with a passphrase that it has now",
                             "another process changed the vault meanwhile");
-    return REGRSA_OK;
+    return rr_vault_check_single_name(config);
 }
 
 /*

@@ -8,6 +8,9 @@
 /* Finds out what it can before anyone is asked to choose a passphrase, and makes the directory. */
 regrsa_status rr_vault_prepare_new_path(const regrsa_config *config);
 
+/* Replacing a file changes only one of its names, so the old passphrases would open the others. */
+regrsa_status rr_vault_check_single_name(const regrsa_config *config);
+
 /* Replaces `old` if that is still what the file holds. With NULL, replaces nothing. */
 regrsa_status rr_vault_file_write(const struct rr_vault_file *file, const struct rr_vault_file *old,
                                   const regrsa_config *config);

@@ -52,7 +52,7 @@ static regrsa_status describe_backend(const struct job *job, regrsa_info *info)
     return status;
 }
 
-/* The one of these that the module or the agent holds, or NULL. */
+/* The one of these that the module or the agent holds, or NULL. Also notes its state. */
 static regrsa_status find_held(const struct rr_master **held, const struct job *job,
                                const struct rr_master *masters, size_t count)
 {
@@ -64,6 +64,9 @@ static regrsa_status find_held(const struct rr_master **held, const struct job *
         if (memcmp(masters[i].vault_id, info.vault_id, RR_VAULT_ID_BYTES) == 0)
             *held = &masters[i];
     }
+    job->rotation->backend = *held ? REGRSA_BACKEND_ON_RETIRED_KEY : REGRSA_BACKEND_UNAFFECTED;
+    if (info.lock_reason)
+        job->rotation->backend = REGRSA_BACKEND_LEFT_LOCKED;
     return REGRSA_OK;
 }
 
@@ -127,24 +130,31 @@ static regrsa_status switch_backend(const struct job *job, const struct rr_maste
     return status;
 }
 
+/* A write that fails in its last step, the sync, has replaced the file all the same. */
+static regrsa_status write_vault(const struct job *job)
+{
+    const regrsa_status status = rr_vault_file_write(job->file, job->old, job->config);
+    uint8_t id[RR_VAULT_ID_BYTES];
+
+    job->rotation->wrote_vault =
+        status == REGRSA_OK || (regrsa_vault_read_id(job->config, id) == REGRSA_OK &&
+                                memcmp(id, job->file->vault_id, sizeof(id)) == 0);
+    return status;
+}
+
 static regrsa_status write_move_and_switch(const struct job *job, const struct rr_master *masters)
 {
     regrsa_rotation *rotation = job->rotation;
     const size_t retired_count = job->file->retired_count;
     const struct rr_master *held;
 
-    if (rotation->makes_master_key) {
-        RR_TRY(rr_vault_file_write(job->file, job->old, job->config));
-        rotation->wrote_vault = true;
-    }
-    RR_TRY(rr_vault_file_sync(job->config));
+    RR_TRY(rotation->makes_master_key ? write_vault(job) : rr_vault_file_sync(job->config));
     RR_TRY(rr_offer_key_mover(masters, masters + 1, retired_count, rotation->move, rotation->user));
     if (!rotation->switches_backend)
         return REGRSA_OK;
 
     /* It may have been locked or unlocked meanwhile. */
     RR_TRY(find_held(&held, job, masters + 1, retired_count));
-    rotation->backend = held ? REGRSA_BACKEND_ON_RETIRED_KEY : REGRSA_BACKEND_UNAFFECTED;
     return held ? switch_backend(job, masters) : REGRSA_OK;
 }
 
@@ -158,10 +168,8 @@ static regrsa_status rotate(void *argument, struct rr_keyring *keyring)
         RR_TRY(replace_master_key(job, keyring));
     RR_TRY(rr_keyring_masters(masters, keyring, job->file));
     RR_TRY(find_held(&held, job, masters + 1, job->file->retired_count));
-    if (held) {
+    if (held)
         RR_TRY(check_right_to_switch(job->config, held));
-        job->rotation->backend = REGRSA_BACKEND_ON_RETIRED_KEY;
-    }
 
     /* A hang-up after sshd's key has moved, and before the switch, would keep everyone out. */
     const uint64_t mask = rr_block_signals();
@@ -184,6 +192,7 @@ regrsa_status regrsa_rotate(const regrsa_config *config, regrsa_rotation *rotati
             return rr_fail_hint(
                 REGRSA_ERR_LIMIT, "move the keys to a new vault with \"regrsa rewrap --to\"",
                 "the vault has %d retired master keys, which is the limit", RR_MAX_RETIRED_KEYS);
+        RR_TRY(rr_vault_check_single_name(config));
         RR_TRY(refuse_old_copy(&(struct job){config, rotation, old, file}));
         rr_vault_file_list(&slots, old);
         rotation->announce(rotation->user, &slots);

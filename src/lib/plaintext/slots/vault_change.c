@@ -16,6 +16,7 @@ struct change {
     struct rr_vault_file *file;      /* a copy, which `edit` changes along with the keyring */
     regrsa_status (*edit)(const struct change *change, struct rr_keyring *keyring);
     regrsa_new_slot request;
+    bool tries_every_slot;
     regrsa_passphrase_change *result;
 };
 
@@ -31,9 +32,10 @@ static regrsa_status edit_and_write(void *argument, struct rr_keyring *keyring)
 static regrsa_status apply(struct change change)
 {
     const struct rr_master_source source = {
-        .config = change.config, .vault = change.old, .tries_every_slot = change.result != NULL};
+        .config = change.config, .vault = change.old, .tries_every_slot = change.tries_every_slot};
     RR_AUTO_VAULT_FILE file = NULL;
 
+    RR_TRY(rr_vault_check_single_name(change.config));
     RR_TRY(rr_vault_file_new(&file, change.old));
     change.file = file;
     return rr_with_keyring(&source, edit_and_write, &change);
@@ -152,8 +154,15 @@ static regrsa_status remove_slot(const struct change *change, struct rr_keyring 
 {
     struct rr_vault_file *file = change->file;
     const size_t index = rr_find_slot(file, change->request.name);
-    const size_t later = --file->slot_count - index;
 
+    /* That the others are listed does not show that anyone still knows how to open one. */
+    if (keyring->known_slot == index && keyring->also_opened == RR_NO_SLOT)
+        return rr_fail_hint(REGRSA_ERR_PASSPHRASE,
+                            "give the passphrase or the recovery key of a slot that stays",
+                            "what you gave opens only \"%s\", so the vault might not open again",
+                            change->request.name);
+
+    const size_t later = --file->slot_count - index;
     memmove(file->slots + index, file->slots + index + 1, later * sizeof(*file->slots));
     memmove(keyring->public_keys + index, keyring->public_keys + index + 1,
             later * sizeof(*keyring->public_keys));
@@ -186,8 +195,13 @@ regrsa_status regrsa_slot_remove(const regrsa_config *config, const char *name)
     if (!a_person_can_open_another(old, index))
         return rr_fail_hint(REGRSA_ERR_ARGUMENT, "add a passphrase or a recovery key first",
                             "\"%s\" is the last slot that a person can open", name);
-    return apply(
-        (struct change){.config = config, .old = old, .edit = remove_slot, .request.name = name});
+    return apply((struct change){
+        .config = config,
+        .old = old,
+        .edit = remove_slot,
+        .request.name = name,
+        .tries_every_slot = true,
+    });
 }
 
 /* A recovery key stays as it is, and resets a passphrase. With none to reset, it adds one. */
@@ -253,6 +267,7 @@ regrsa_status regrsa_slot_change_passphrase(const regrsa_config *config,
         .old = old,
         .edit = replace_passphrase,
         .request = {.name = name, .kind = REGRSA_SLOT_PASSPHRASE, .kdf_mib = kdf_mib},
+        .tries_every_slot = true,
         .result = result,
     });
 }
