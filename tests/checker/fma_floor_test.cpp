@@ -21,7 +21,7 @@ TEST(FmaFloor, CountsEveryFmaOfAnOperation)
             for (enter_step(machine, engine, step); !machine.returned(); machine.advance()) {
                 const ZydisMnemonic mnemonic = machine.instruction().rule.mnemonic;
 
-                fmas += mnemonic == MNEMONIC(VFMADD231PD) || mnemonic == MNEMONIC(VFMSUB231PD);
+                fmas += mnemonic == MNEMONIC(VFMADD213PD) || mnemonic == MNEMONIC(VFMSUB231PD);
             }
             return static_cast<rr_outcome>(machine.registers[RAX].d[0]);
         });

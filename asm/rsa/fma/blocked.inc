@@ -17,6 +17,8 @@
 %assign BLOCK_LIMBS             4 * BLOCK_VECTORS
 %assign FIRST_VECTOR_LIMB       0
 %assign CROWDED                 BLOCK_VECTORS == 5
+%assign KEYS_IN_GPRS            CROWDED
+%assign SEALS_IN_HALVES         !CROWDED && %isndef(FMA_VAES)
 
 %define digit           ymm14
 %if CROWDED
@@ -62,25 +64,7 @@ UPPER                   equ sealed_block_size
 %endif
 %endmacro
 
-; BORROW_REGISTER gpr and RETURN_REGISTER: between them, `borrowed` is a third scratch register.
-; They may use that GPR, rcx, rdx and rbp. Only a CROWDED class does, and its keystream spares rdx.
-%macro BORROW_REGISTER 1
-%if CROWDED
-  %xdefine borrowed queue_3
-        NAME_REGISTERS evicted, %1, rcx, rdx, rbp
-        TO_GPRS evicted, borrowed
-%else
-  %xdefine borrowed x_4
-%endif
-%endmacro
-
-%macro RETURN_REGISTER 0
-%if CROWDED
-        FROM_GPRS borrowed, evicted, half
-%endif
-%endmacro
-
-; UNSEAL_X offset: x = the block sealed there, as integers.
+; UNSEAL_X offset: x = the block sealed there.
 %macro UNSEAL_X 1
         lea     rsi, [work + %1]
         call    SIZED(unseal_x)
@@ -99,11 +83,18 @@ UPPER                   equ sealed_block_size
 
 %endif
 
-; keystream_x: x = the keystream of the counter in both lanes of `digit`. Leaves rsi and rdi alone.
+; keystream_x: x = the keystream of the counter in both lanes of `digit`. Uses rax, rcx, rdx and rbp.
+;
+; A scratch register is worth the trip of one of the queue's to the GPRs, even with VAES.
 ROUTINE SIZED(keystream_x)
-        BORROW_REGISTER rax
-        BLOCK_KEYSTREAM x, BLOCK_VECTORS, half, digit, borrowed
-        RETURN_REGISTER
+%if CROWDED
+        NAME_REGISTERS evicted, rax, rcx, rdx, rbp
+        TO_GPRS evicted, queue_3
+        BLOCK_KEYSTREAM x, BLOCK_VECTORS, half, digit, queue_3
+        FROM_GPRS queue_3, evicted, half
+%else
+        BLOCK_KEYSTREAM x, BLOCK_VECTORS, half, digit, x_4
+%endif
         RETURN
 END_ROUTINE
 
@@ -116,12 +107,20 @@ ROUTINE SIZED(unseal_x)
         RETURN
 END_ROUTINE
 
+%if SEALS_IN_HALVES
+  %include "rsa/fma/halves.inc"
+%endif
+
 ; seal_window: seals the window at rdi. Leaves x dirty.
 ROUTINE SIZED(seal_window)
+%if SEALS_IN_HALVES
+        SEAL_IN_HALVES rdi, x_4
+%else
         TAKE_COUNTER digit
         call    SIZED(keystream_x)
         FOR_VECTORS vpxor, x, window
         STORE_CIPHERTEXT x
+%endif
         RETURN
 END_ROUTINE
 

@@ -1,6 +1,7 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
 ; The products of blocked.inc for 2048-bit primes. No more than three blocks fit in the registers, so
-; the sum is reduced a block at a time, and R is the square of passes.inc's B.
+; the sum is reduced a block at a time, and R is the square of passes.inc's B. To reduce in one pass
+; would take 20 vector registers, for m and the sum.
 ;
 ; The quotient pass borrows r12-r15 for `m_low`, and rbp, rsi and rdi for `column`.
 
@@ -16,21 +17,14 @@ NAME_REGISTERS m_low, r12, r13, r14, r15
         PARK
 %endmacro
 
-; DIGITS_FROM block: the queue = that block's limbs.
+; DIGITS_FROM block: the queue = that block, which is left dirty.
 %macro DIGITS_FROM 1
 %assign %%r 0
 %rep 4
-        TO_DOUBLES queue_%[%%r], %{1}_%[%%r]
+        vmovdqa queue_%[%%r], %{1}_%[%%r]
   %assign %%r %%r + 1
 %endrep
-%ifnidn %1, queue
         TO_GPRS parked, %{1}_4
-%endif
-%endmacro
-
-%macro UNSEAL_FACTOR 1
-        UNSEAL_X %1
-        FOR_VECTORS TO_DOUBLES, x, x
 %endmacro
 
 %macro ADD_TO_WINDOW 1
@@ -38,22 +32,33 @@ NAME_REGISTERS m_low, r12, r13, r14, r15
         FOR_VECTORS vpaddq, window, x
 %endmacro
 
-; MULTIPLY_BY_BLOCK block: a product pass by that block of the other factor.
-%macro MULTIPLY_BY_BLOCK 1
+; FETCH_FACTOR block: fetch_factor, on that block.
+%macro FETCH_FACTOR 1
         lea     rsi, [work + %1]
         call    SIZED(fetch_factor)
-        call    SIZED(product_pass)
 %endmacro
 
-; NEXT_DIGITS block: the window = the lower columns, and the queue = that block of the accumulator.
-%macro NEXT_DIGITS 1
+; ADD_BLOCK_PRODUCT: a product pass of a block of each factor, which adds to the columns in the queue.
+; The window must have been sealed.
+%macro ADD_BLOCK_PRODUCT 2
+%assign %%of_accumulator %1             ; LOWER or UPPER
+%assign %%of_factor     %2
+        FETCH_FACTOR %%of_factor
+        lea     rsi, [work + fma_slot.operand + %%of_accumulator]
+        call    SIZED(add_block_product)
+%endmacro
+
+; add_block_product: the rest of that, on x and the block sealed at rsi
+ROUTINE SIZED(add_block_product)
         UNPARK
         FOR_VECTORS vmovdqa, window, queue
-        UNSEAL_X fma_slot.operand + %1
         DIGITS_FROM x
-%endmacro
+        call    SIZED(unseal_x)
+        jmp     SIZED(product_pass)
+END_ROUTINE
 
 ; fetch_factor: x = a block of the other factor, as doubles. rsi is `work` plus LOWER or UPPER.
+; Leaves the window dirty.
 ROUTINE SIZED(fetch_factor)
         RECALL  eax, fma_var.factor
         add     rsi, rax
@@ -63,12 +68,55 @@ ROUTINE SIZED(fetch_factor)
         jmp     .convert
 .look_up:
         ENTRY_COUNTER digit
-        BORROW_REGISTER rdi
-        BLOCK_KEYSTREAM x, BLOCK_VECTORS, half, digit, borrowed
-        APPLY_ENTRY x, half, digit, borrowed
-        RETURN_REGISTER
+%ifdef FMA_VAES
+        call    SIZED(keystream_x)
+%else                                   ; the window has room for upper lanes
+        BLOCK_KEYSTREAM x, BLOCK_VECTORS, half, digit, window_4, window, 4
+%endif
+        APPLY_ENTRY x, half, digit, window_0
 .convert:
         FOR_VECTORS TO_DOUBLES, x, x
+        RETURN
+END_ROUTINE
+
+; SPILL_VECTOR r, keystream: encrypts window_r into fma_slot.spill. window_4, which must come first,
+; collects the XOR of the ciphertext.
+%macro SPILL_VECTOR 2
+        vpxor   window_%1, window_%1, %2
+        vmovdqa [work + fma_slot.spill + sealed_block.ciphertext + 32 * %1], window_%1
+%if %1 != 4
+        vpxor   window_4, window_4, window_%1
+%endif
+%endmacro
+
+; spill_beside_x: seals the window in fma_slot.spill, and spares x and the queue
+;
+; Two of the queue's registers move to GPRs, which makes room for two vectors of keystream. Once those
+; are used there is room for the other three. That is quicker than to seal x and unseal it again.
+;
+; Leaves the window, rax, rcx, rdx, rbp, rsi and rdi dirty.
+ROUTINE SIZED(spill_beside_x)
+%assign KEYS_IN_GPRS 0
+        NAME_REGISTERS evicted, rcx, rbp, rsi, rdi
+        NAME_REGISTERS stream, queue_2, queue_3, window_3
+        TO_GPRS evicted, stream_0
+        TO_GPRS key_copy, stream_1
+        TAKE_COUNTER digit, work + fma_slot.spill
+%assign FIRST_OF_KEYSTREAM 3
+        BLOCK_KEYSTREAM stream, 2, half, digit
+        SPILL_VECTOR 4, stream_1
+        SPILL_VECTOR 3, stream_0
+%assign FIRST_OF_KEYSTREAM 0
+        LAST_COUNTER digit
+        BLOCK_KEYSTREAM stream, 3, half, digit
+        SPILL_VECTOR 0, stream_0
+        SPILL_VECTOR 1, stream_1
+        SPILL_VECTOR 2, stream_2
+        STORE_CHECK window_4, half, digit, work + fma_slot.spill
+        FROM_GPRS stream_0, evicted, half
+        FROM_GPRS stream_1, key_copy, half
+        COPY_KEYS_TO_GPRS
+%assign KEYS_IN_GPRS 1
         RETURN
 END_ROUTINE
 
@@ -85,12 +133,15 @@ ROUTINE SIZED(reduce_block)
         jmp     SIZED(product_pass)
 END_ROUTINE
 
-; With a = a0 + a1 * B, the cross product comes first: then each square has columns to add to.
+; With a = a0 + a1 * B, the cross product comes first: then each square has columns to add to. a0 stays
+; in x for both of its passes, and a1 waits sealed.
 ROUTINE SIZED(square)
-        SAVE_ACCUMULATOR
-        FOR_VECTORS TO_DOUBLES, x, window
+        FOR_VECTORS TO_DOUBLES, window, window
+        SEAL_WINDOW fma_slot.operand + UPPER
+        UNPARK
+        FOR_VECTORS TO_DOUBLES, x, queue
+        DIGITS_FROM window
         FOR_VECTORS ZERO_VECTOR, window
-        DIGITS_FROM queue
         call    SIZED(product_pass)
         FOR_VECTORS vpaddq, window, window
 %assign vector 0
@@ -99,10 +150,9 @@ ROUTINE SIZED(square)
         add     parked_%[vector], parked_%[vector]
   %assign vector vector + 1
 %endrep
-        SEAL_WINDOW fma_slot.spill
+        call    SIZED(spill_beside_x)
 
         FOR_VECTORS ZERO_VECTOR, window
-        UNSEAL_FACTOR fma_slot.operand + LOWER
         call    SIZED(square_pass)
         call    SIZED(reduce_block)
         call    SIZED(reduce_block)
@@ -110,7 +160,7 @@ ROUTINE SIZED(square)
         UNSEAL_X fma_slot.spill
         SWAP_WINDOW_AND_QUEUE
         FOR_VECTORS vpaddq, window, x
-        UNSEAL_FACTOR fma_slot.operand + UPPER
+        UNSEAL_X fma_slot.operand + UPPER
         call    SIZED(square_pass)
         jmp     SIZED(finish)
 END_ROUTINE
@@ -120,25 +170,26 @@ END_ROUTINE
 ; A product pass has no room for upper columns to add to, so they wait in fma_slot.spill.
 ROUTINE SIZED(multiply)
         REMEMBER fma_var.factor, eax
+        UNPARK
+        FOR_VECTORS TO_DOUBLES, queue, queue
+        PARK
+        FOR_VECTORS TO_DOUBLES, window, window
         SAVE_ACCUMULATOR
+        FETCH_FACTOR LOWER
         FOR_VECTORS ZERO_VECTOR, window
-        DIGITS_FROM queue
-        MULTIPLY_BY_BLOCK LOWER                 ; a0 * b0
+        call    SIZED(product_pass)             ; a0 * b0
         call    SIZED(reduce_block)
         SEAL_WINDOW fma_slot.spill + LOWER
 
-        NEXT_DIGITS UPPER
-        MULTIPLY_BY_BLOCK LOWER                 ; a1 * b0
+        ADD_BLOCK_PRODUCT UPPER, LOWER          ; a1 * b0
         SEAL_WINDOW fma_slot.spill + UPPER
-        NEXT_DIGITS LOWER
-        MULTIPLY_BY_BLOCK UPPER                 ; a0 * b1
+        ADD_BLOCK_PRODUCT LOWER, UPPER          ; a0 * b1
         ADD_TO_WINDOW fma_slot.spill + LOWER
         ADD_TO_WINDOW fma_slot.spill + UPPER
         call    SIZED(reduce_block)
         SEAL_WINDOW fma_slot.spill
 
-        NEXT_DIGITS UPPER
-        MULTIPLY_BY_BLOCK UPPER                 ; a1 * b1
+        ADD_BLOCK_PRODUCT UPPER, UPPER          ; a1 * b1
         ADD_TO_WINDOW fma_slot.spill
         jmp     SIZED(finish)
 END_ROUTINE

@@ -11,6 +11,7 @@
 ; Register              Name            Holds
 ; ymm4, r8-r15, rbp,    held            16 columns that wait for a later pass. The last two are in
 ; rcx, rsi, rdi                         rsi and rdi; most passes hold only 14
+; rdx                   constants       rcx in the reduction
 ; mm2-3                                 m's two lowest limbs
 ;
 ; The reduction renames them all. It has six limbs in GPRs, and 24 in a block of six registers.
@@ -24,6 +25,7 @@ WIDE_LIMBS              equ 30
 WIDE_VECTORS            equ 6
 WIDE_GPRS               equ 6
 
+%define constants       rdx             ; but for the reduction
 %define held_vector     ymm4
 NAME_REGISTERS column, r8, r9, r10, r11, r12, r13
 NAME_REGISTERS m_low, r14, r15, rbp, rsi, rdi, rbx
@@ -228,7 +230,6 @@ NAME_REGISTERS first_fields, [.lower], [.lower + 32], [.lower + 64], [.lower + 9
   %endrep
         END_ROUND
 %endrep
-        CLOSE_COLUMNS 0, BLOCK_LIMBS
 CONSTANTS
 .lower:
         CANCELLING_BLOCK 0
@@ -237,7 +238,6 @@ CONSTANTS
   %assign fields_in_%[%%column] 0
   %assign %%column %%column + 1
 %endrep
-        CLOSE_COLUMNS %%rounds, BLOCK_LIMBS
 .upper:
         CANCELLING_BLOCK %%rounds
         section .text
@@ -250,8 +250,8 @@ CONSTANTS
 %endif
 %endmacro
 
-; UNSEAL_BESIDE and SEAL_BESIDE spared, offset: as UNSEAL_X and SEAL_WINDOW, but they spare the held
-; columns, and `window`, `queue` or `both`. Without VAES, a block that is not spared speeds up the AES.
+; UNSEAL_BESIDE spared, offset: as UNSEAL_X, but it spares the held columns, and `window`, `queue` or
+; `both`. Without VAES, a block that is not spared speeds up the AES.
 %macro UNSEAL_BESIDE 2
         vbroadcasti128 digit, [work + %2 + sealed_block.counter]
         call    keystream_beside_%1
@@ -259,11 +259,17 @@ CONSTANTS
         VERIFY_BLOCK digit, half, work + %2
 %endmacro
 
-%macro SEAL_BESIDE 2
-        TAKE_COUNTER digit, work + %2
-        call    keystream_beside_%1
+; SPILL_WINDOW block: seals the window in that block of fma_slot.spill. Spares the held columns and the
+; queue, and leaves the window dirty.
+%macro SPILL_WINDOW 1
+%if SEALS_IN_HALVES
+        SEAL_IN_HALVES work + fma_slot.spill + %1, window_0
+%else
+        TAKE_COUNTER digit, work + fma_slot.spill + %1
+        call    keystream_beside_both
         FOR_VECTORS vpxor, x, window
-        STORE_CIPHERTEXT x, work + %2
+        STORE_CIPHERTEXT x, work + fma_slot.spill + %1
+%endif
 %endmacro
 
 ; keystream_beside_*: x = the keystream of the counter in both lanes of `digit`. Uses rdx.
@@ -325,49 +331,30 @@ ROUTINE cross_pass_1536
         RETURN
 END_ROUTINE
 
-; In the reduction every column meets the same products, but for those at either end. So its rounds
-; are alike, and six of them bring the names back to where they were.
+%define constants               rcx
 %assign BLOCK_VECTORS           WIDE_VECTORS
 %assign SEALED_VECTORS          WIDE_VECTORS + 1
-%assign WIDE_FIELDS             4 * WIDE_VECTORS * (LOW_EXPONENT + HIGH_EXPONENT)
-
-; WIDE_CANCELLING_BLOCK first, step: a constant for each column of the block. That of its lowest
-; cancels `first` fields, and each next one `step` more.
-%macro WIDE_CANCELLING_BLOCK 2
-%assign %%i 0
-%rep 4 * WIDE_VECTORS
-        dq      (-(%1 + %2 * (%%i / 4 + %%i % 4 * WIDE_VECTORS)) & 0xfff) << LIMB_BITS
-  %assign %%i %%i + 1
-%endrep
-%endmacro
-
-; A column that enters the sum cancels the fields of a whole passage through it. The columns that start
-; in the sum have a shorter one, as have those that end in it.
-CONSTANTS
-wide_fresh:             times 4 dq (-WIDE_FIELDS & 0xfff) << LIMB_BITS
-wide_first:             WIDE_CANCELLING_BLOCK LOW_EXPONENT, (LOW_EXPONENT + HIGH_EXPONENT)
-wide_last:              WIDE_CANCELLING_BLOCK -LOW_EXPONENT, -(LOW_EXPONENT + HIGH_EXPONENT)
 
 NAME_REGISTERS narrow_window, window_0, window_1, window_2, window_3
 NAME_REGISTERS window, sum_0, sum_1, sum_2, sum_3, sum_4, sum_5
 
-; six_quotient_rounds: adds the multiple of m that clears six columns of the sum, and drops them
+; quotient_pass: adds the multiple of m that clears 30 columns of the sum, and drops them
 ;
-; Register                Entry and exit
-; rdx                     the next digit of the quotient, shifted
-; digit, half, rax, rcx   dirty
-ROUTINE six_quotient_rounds
+; digit, half, rax, rcx and rdx are left dirty.
+ROUTINE quotient_pass_1536
         BEGIN_PASS
+        CANCEL_FIELDS .first
+        FIND_QUOTIENT_DIGIT
+        BEGIN_LOOP WIDE_LIMBS / WIDE_VECTORS
 %rep WIDE_VECTORS
         rorx    rax, rdx, SPARE_BITS
         BROADCAST_LIMB digit, rax
         CLEAR_COLUMN WIDE_GPRS
-        movq    rdx, m_inv_mm
-        imul    rdx, column_0
+        FIND_QUOTIENT_DIGIT
         ADD_PRODUCT m, 0, digit
         vmovq   rax, XMM(window_0)
         add     column_5, rax
-        SHIFT_DOWN window_0, [wide_fresh]
+        SHIFT_DOWN window_0, [.fresh]
   %assign vector 1
   %rep WIDE_VECTORS - 1
         ADD_PRODUCT m, vector, digit
@@ -375,6 +362,9 @@ ROUTINE six_quotient_rounds
   %endrep
         END_ROUND
 %endrep
+        END_LOOP
+        CANCEL_FIELDS .last
+        STEADY_CONSTANTS
         RETURN
 END_ROUTINE
 
@@ -384,7 +374,6 @@ END_ROUTINE
 ; has the lowest 16, and 14 are held.
 ROUTINE reduce_1536
         GATHER_BLOCK sum, WIDE_VECTORS, narrow, WIDE_GPRS
-        CANCEL_FIELDS wide_first
         movq    m_low_0, mm2            ; meanwhile, mm2-3 keep the two columns above R
         movq    m_low_1, mm3
         FETCH_LIMB rax, narrow, WIDE_LIMBS
@@ -403,12 +392,7 @@ ROUTINE reduce_1536
         vmovq   XMM(m_6), work
         mov     m_low_5, rax
 
-        movq    rdx, m_inv_mm
-        imul    rdx, column_0
-%rep WIDE_LIMBS / WIDE_VECTORS
-        call    six_quotient_rounds
-%endrep
-        CANCEL_FIELDS wide_last
+        call    quotient_pass_1536
         vmovq   work, XMM(m_6)
         movq    rax, mm2
         movq    mm2, m_low_0
@@ -456,6 +440,7 @@ ROUTINE import_modulus_1536
         RETURN
 END_ROUTINE
 
+%define constants               rdx
 %assign BLOCK_VECTORS           4
 %assign SEALED_VECTORS          4
 NAME_REGISTERS window, narrow_window_0, narrow_window_1, narrow_window_2, narrow_window_3
@@ -475,7 +460,7 @@ ROUTINE square_1536
   %assign limb limb + 1
 %endrep
         vpaddq  held_vector, held_vector
-        SEAL_BESIDE both, fma_slot.spill
+        SPILL_WINDOW LOWER
         call    lower_square_1536
         call    reduce_1536
         ADD_SPILL LOWER
@@ -517,7 +502,7 @@ ROUTINE multiply_1536
         FOR_VECTORS vmovdqa, x, window
         FOR_VECTORS TO_DOUBLES, queue, queue
         call    cross_pass_1536                 ; a0 * b1
-        SEAL_BESIDE both, fma_slot.spill + LOWER
+        SPILL_WINDOW LOWER
 
         lea     rsi, [work + LOWER]
         call    fetch_factor_1536
@@ -526,7 +511,7 @@ ROUTINE multiply_1536
         UNSEAL_BESIDE both, fma_slot.operand + LOWER
         call    middle_product_1536             ; a1 * b0
         FOR_VECTORS vmovdqa, queue, x
-        SEAL_BESIDE both, fma_slot.spill + UPPER
+        SPILL_WINDOW UPPER
         FOR_VECTORS vmovdqa, window, queue
         call    reduce_1536
 

@@ -1,5 +1,6 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; Turns columns into limbs below 2^52, exactly and without a branch.
+; Turns columns into limbs below 2^52, exactly and without a branch. ADD_PRODUCT's split fails
+; for a limb that is larger.
 ;
 ; A lane holds consecutive columns, so carries first ripple along each lane. What leaves a lane joins
 ; the next lane's lowest limb. From there at most one bit can travel, and it leaves a lane only

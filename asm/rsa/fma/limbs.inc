@@ -30,7 +30,8 @@ HIGH_EXPONENT           equ 1023 + 2 * LIMB_BITS
 CONSTANTS
 limb_masks:             times 4 dq LIMB_MASK
 two_to_52:              times 4 dq LOW_EXPONENT << LIMB_BITS
-; Every exception is masked and every flag already set, so no operand can change MXCSR.
+; Every exception is masked and every flag already set, so no operand can change MXCSR. A step's exit
+; restores the caller's value, also when the step is abandoned.
 toward_zero_mxcsr:      dd 0x7fbf
 
 ; NAME_REGISTERS name, register...: defines name_0, name_1 and so on.
@@ -86,14 +87,6 @@ toward_zero_mxcsr:      dd 0x7fbf
 ; TO_DOUBLES to, from: converts four limbs, each below 2^52, exactly.
 %macro TO_DOUBLES 2
         vpor    %1, %2, [two_to_52]
-        vsubpd  %1, %1, [two_to_52]
-%endmacro
-
-; BROADCAST_LIMB ymm, gpr: the limb as a double, in every lane. Leaves the GPR and the flags dirty.
-%macro BROADCAST_LIMB 2
-        or      %2, [two_to_52]
-        vmovq   XMM(%1), %2
-        vpbroadcastq %1, XMM(%1)
         vsubpd  %1, %1, [two_to_52]
 %endmacro
 

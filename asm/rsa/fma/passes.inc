@@ -13,8 +13,9 @@
 ; Each round takes the queue's lowest limb and appends another. x is unchanged, but by the quotient.
 ;
 ; Three blocks of five registers leave no room for `digit` and `half`. So the queue's fifth register
-; is always in four GPRs, `parked`, as integers.
+; is always in four GPRs, `parked`. Digits are doubles. Every pass leaves rax and rcx dirty.
 
+%define constants       rcx
 %define IS_PARKED(r) ((r) == 4)
 
 ; NAME_QUEUE_HEAD: `head` is the register of the queue's lowest limb, or the GPR if it is parked.
@@ -28,9 +29,8 @@
 %endif
 %endmacro
 
-; END_BLOCK_PASS: the columns that are still open are the window's.
-%macro END_BLOCK_PASS 1
-        CLOSE_COLUMNS BLOCK_LIMBS + %1, BLOCK_LIMBS - %1
+; END_BLOCK_PASS: the columns that have not left are the window's.
+%macro END_BLOCK_PASS 0
         CANCEL_FIELDS .upper
 CONSTANTS
 .lower:
@@ -40,31 +40,45 @@ CONSTANTS
         section .text
 %endmacro
 
+; SHIFT_PARKED ymm: as SHIFT_DOWN, for the queue's fifth register.
+%macro SHIFT_PARKED 1
+        mov     parked_0, parked_1
+        mov     parked_1, parked_2
+        mov     parked_2, parked_3
+        vmovq   parked_3, XMM(%1)
+%endmacro
+
+; The window shifts as late as it can, so that the shift need not wait for the first product.
 %macro PRODUCT_ROUND 0
         NAME_QUEUE_HEAD
 %if IS_PARKED(head_number)
-        BROADCAST_LIMB digit, head
-        ADD_PRODUCT x, 0, digit
-        vmovq   head, XMM(window_0)
+        vmovq   XMM(digit), head
+        vpbroadcastq digit, XMM(digit)
 %else
         vpbroadcastq digit, XMM(head)
+%endif
         ADD_PRODUCT x, 0, digit
+        ADD_PRODUCT x, 1, digit
+        ADD_PRODUCT x, 2, digit
+        ADD_PRODUCT x, 3, digit
+%if IS_PARKED(head_number)
+        SHIFT_PARKED window_0
+%else
         SHIFT_DOWN head, window_0
 %endif
-        CLOSE_COLUMN round
         SHIFT_DOWN window_0
-%assign %%r 1
-%rep BLOCK_VECTORS - 1
-        ADD_PRODUCT x, %%r, digit
-  %assign %%r %%r + 1
-%endrep
+        ADD_PRODUCT x, 4, digit
         END_ROUND
 %endmacro
 
 ; A digit meets its own register once. Each pair of registers meets in one order only, twice over.
 %macro SQUARE_ROUND 0
         NAME_QUEUE_HEAD
+%if head_lane
         vpermq  digit, x_%[head_number], 0x55 * head_lane
+%else
+        vpbroadcastq digit, XMM(x_%[head_number])
+%endif
 %assign %%r 0
 %rep BLOCK_VECTORS
   %assign %%distance (%%r + BLOCK_VECTORS - head_number) % BLOCK_VECTORS
@@ -74,7 +88,6 @@ CONSTANTS
         ADD_PRODUCT x, %%r, digit, 2
   %endif
   %if %%r == 0
-        CLOSE_COLUMN round
     %if IS_PARKED(head_number)
         vmovq   XMM(half), head
         vmovq   head, XMM(window_0)
@@ -97,28 +110,23 @@ CONSTANTS
         NAME_QUEUE_HEAD
         rorx    rax, rdx, SPARE_BITS
         BROADCAST_LIMB digit, rax
+        CLEAR_COLUMN 3
+        ADD_LOWER_HALF column_2, m_low_3
+        vmovq   rax, XMM(window_3)
+        add     column_2, rax
+        mov     rdx, work               ; which is m_inv
+        imul    rdx, column_0
         ADD_PRODUCT x, 0, digit
 %if IS_PARKED(head_number)
         vmovq   XMM(half), head
-        rorx    head, rdx, SPARE_BITS
         SHIFT_DOWN window_0, half
+        SHIFT_PARKED digit
 %else
         SHIFT_DOWN window_0, head
         SHIFT_DOWN head, digit
 %endif
-%assign %%r BLOCK_VECTORS - 1
-%rep BLOCK_VECTORS - 3
-        ADD_PRODUCT x, %%r, digit
-  %assign %%r %%r - 1
-%endrep
-%if round < BLOCK_LIMBS - 1             ; the GPRs run a round ahead
-        SHORT_QUOTIENT_ROUND
-        TAKE_COLUMN 4, round + 4
-%endif
-%if round == BLOCK_LIMBS - 2            ; the last digit is known
-        COPY_KEYS_TO_GPRS
-        SWAP_WORK_AND_M_INV
-%endif
+        ADD_PRODUCT x, 4, digit         ; the GPRs wait for these two
+        ADD_PRODUCT x, 3, digit
         ADD_PRODUCT x, 2, digit
         ADD_PRODUCT x, 1, digit
         END_ROUND
@@ -131,29 +139,15 @@ CONSTANTS
         mov     work, rax
 %endmacro
 
-%macro SHORT_QUOTIENT_ROUND 0
-        mov     rdx, work               ; which is m_inv
-        QUOTIENT_ROUND 3
-        mulx    rcx, rax, m_low_3
-        shr     rax, SPARE_BITS
-        add     column_2, rax
-%endmacro
-
-; TAKE_COLUMN r, number: adds the lowest lane of window_r, which is that column, to the GPRs' last.
-%macro TAKE_COLUMN 2
-%assign %%r %1
-        vmovq   rax, XMM(window_%[%%r])
-        add     column_2, rax
-        CLOSE_COLUMN %2
-%endmacro
-
 ROUTINE SIZED(product_pass)
         BEGIN_PASS
         CANCEL_FIELDS .lower
-%rep BLOCK_LIMBS
+        BEGIN_LOOP 4
+%rep BLOCK_VECTORS
         PRODUCT_ROUND
 %endrep
-        END_BLOCK_PASS 0
+        END_LOOP
+        END_BLOCK_PASS
         RETURN
 END_ROUTINE
 
@@ -163,7 +157,7 @@ ROUTINE SIZED(square_pass)
 %rep BLOCK_LIMBS
         SQUARE_ROUND
 %endrep
-        END_BLOCK_PASS 0
+        END_BLOCK_PASS
         RETURN
 END_ROUTINE
 
@@ -171,8 +165,7 @@ END_ROUTINE
 ROUTINE SIZED(quotient_pass)
         NAME_REGISTERS column, rbp, rsi, rdi
         SWAP_WORK_AND_M_INV
-        BEGIN_PASS
-        CLOSE_COLUMNS 0, 3
+        BEGIN_PASS 4
 %assign limb 0
 %rep 4
   %if limb < 3
@@ -181,18 +174,27 @@ ROUTINE SIZED(quotient_pass)
         vmovq   m_low_%[limb], XMM(x_%[limb])
   %assign limb limb + 1
 %endrep
-        SHORT_QUOTIENT_ROUND
-        TAKE_COLUMN 3, 3
+        mov     rdx, work
+        imul    rdx, column_0
         FOR_VECTORS TO_DOUBLES, x, x
         CANCEL_FIELDS .lower
-%rep BLOCK_LIMBS
+        BEGIN_LOOP 4
+%rep BLOCK_VECTORS
         QUOTIENT_PASS_ROUND
 %endrep
+        mov     rax, column_2           ; five rounds leave the three names rotated
+        mov     column_2, column_1
+        mov     column_1, column_0
+        mov     column_0, rax
+        ROTATE_NAMES column, 3
+        END_LOOP
+        COPY_KEYS_TO_GPRS
+        SWAP_WORK_AND_M_INV
 %assign limb 0
 %rep 3
         INSERT_LIMB window_%[limb], 0, column_%[limb], half
   %assign limb limb + 1
 %endrep
-        END_BLOCK_PASS 3
+        END_BLOCK_PASS
         RETURN
 END_ROUTINE

@@ -18,11 +18,13 @@
 ; r12-r15      m_low
 ; rbx, rbp,    a_low            a's lowest limbs. Meanwhile `work` is in an MM register
 ; rsi, rdi
+; rcx          constants
 
 %assign BLOCK_VECTORS           4
 %assign SEALED_VECTORS          5
 %assign FIRST_VECTOR_LIMB       4
 %assign CROWDED                 0
+%assign KEYS_IN_GPRS            0
 %assign KEY_IN_MM0              NO_KEY
 %ifdef FMA_VAES                         ; by measurement, a second stem gains only without VAES
   %assign KEY_IN_LANE           3
@@ -35,6 +37,7 @@
 %define digit           ymm4
 %define quotient        ymm5
 %define half            ymm6
+%define constants       rcx
 %define work_mm         mm0
 
 NAME_REGISTERS a, ymm0, ymm1, ymm2, ymm3
@@ -57,28 +60,16 @@ lift_and_half_limb:     times 4 dq LIFT + HALF_LIMB
 balanced_zero:          times 4 dq LOW_EXPONENT << LIMB_BITS | HALF_LIMB
 half_limb:              dq HALF_LIMB
 
-; RETIRE_VECTOR_COLUMN gpr: adds the window's lowest column to the GPR, and shifts it out.
-%macro RETIRE_VECTOR_COLUMN 1
+; RETIRE_VECTOR_COLUMN gpr, constant: adds the window's lowest column to the GPR, and shifts it out.
+; The column that enters starts as that constant, or as zero.
+%macro RETIRE_VECTOR_COLUMN 1-2
         vmovq   rax, XMM(window_0)
         add     %1, rax
-        CLOSE_COLUMN round + 4
-        SHIFT_DOWN window_0, [.fresh + 8 * round]
-%endmacro
-
-; RESIDENT_CONSTANTS: ends a pass. Every column enters the window with its cancelling constant.
-%macro RESIDENT_CONSTANTS 0
-        CLOSE_COLUMNS 24, 16
-CONSTANTS
-.first:
-        CANCELLING_BLOCK 4
-.fresh:
-%assign %%column 20
-%rep 20
-        CANCELLING_LIMB %%column
-  %assign %%column %%column + 1
-%endrep
-        times 3 dq 0                    ; SHIFT_DOWN reads a whole vector
-        section .text
+%if %0 == 2
+        SHIFT_DOWN window_0, %2
+%else
+        SHIFT_DOWN window_0
+%endif
 %endmacro
 
 ; START_COLUMNS: the sum = 0
@@ -116,59 +107,103 @@ CONSTANTS
 %endrep
 %endmacro
 
-; REDUCING_PASS squaring: adds a multiple of m that clears twenty columns, and with it a * a if asked.
-;
-; Of a * a, a digit from the GPRs meets every register twice over. A digit from the block meets its
-; own register once, and each pair of registers meets in one order only, twice over. The products of
-; m come first, since at the start only they need not wait for a's vectors.
-%macro REDUCING_PASS 1
-%assign %%squaring %1
-        BEGIN_PASS
-%if %%squaring
-        SQUARE_LOW_LIMBS 0, 0
-        SQUARE_LOW_LIMBS 0, 1
+; SQUARING_GPR_ROUND round: the GPRs' part of that round, if there is one.
+%macro SQUARING_GPR_ROUND 1
+%if %1 < 20
+        SQUARE_LOW_LIMBS %1, %1 + 1
+        FIND_QUOTIENT_DIGIT
+        CLEAR_COLUMN 4
 %endif
-        movq    rdx, m_inv_mm
-        QUOTIENT_ROUND 4
-%rep 20
+%endmacro
+
+; BROADCAST_QUOTIENT: `quotient` = the shifted digit in rdx, which is left dirty.
+%macro BROADCAST_QUOTIENT 0
         shr     rdx, SPARE_BITS
         BROADCAST_LIMB quotient, rdx
-  %if round < 19                        ; the GPRs run a round ahead
-    %if %%squaring
-        SQUARE_LOW_LIMBS round + 1, round + 2
-    %endif
-        movq    rdx, m_inv_mm
-        QUOTIENT_ROUND 4
-  %endif
-  %assign %%own round % 4
-  %if %%squaring && round < 4
+%endmacro
+
+; BROADCAST_OWN_LIMB: `digit` = the limb of a that this round takes. Uses rax.
+%macro BROADCAST_OWN_LIMB 0
+%assign %%own round % 4
+%if round < 4
         mov     rax, [balanced_zero]
         add     rax, a_low_%[round]
         vmovq   XMM(digit), rax
         vpbroadcastq digit, XMM(digit)
         vsubpd  digit, digit, [balanced_zero]
-  %elif %%squaring
+%elif loop_turns > 1
+        vmovdqa digit, [constants + pass.turns_lane]
+        vpermd  digit, digit, a_%[%%own]
+%else
         vpermq  digit, a_%[%%own], 0x55 * (round / 4 - 1)
+%endif
+%endmacro
+
+; ADD_OWN_PRODUCT r: adds a_r times that digit, as often as a * a needs it.
+;
+; A digit from the GPRs meets every register twice over. A digit from the block meets its own register
+; once, and each pair of registers meets in one order only, twice over.
+%macro ADD_OWN_PRODUCT 1
+%assign %%own round % 4
+%assign %%distance (%1 + 4 - %%own) % 4
+%if round < 4 || %%distance == 1 || (%%distance == 2 && %%own < 2)
+        ADD_PRODUCT a, %1, digit, 2, balanced
+%elif %%distance == 0
+        ADD_PRODUCT a, %1, digit, 1, balanced
+%endif
+%endmacro
+
+; FOUR_SQUARING_ROUNDS: the GPRs run a round ahead, so that the vectors need not wait for the quotient.
+%macro FOUR_SQUARING_ROUNDS 0
+%rep 4
+        BROADCAST_OWN_LIMB
+        ADD_PRODUCT m, 0, quotient
+        ADD_OWN_PRODUCT 0
+  %if round < 4                         ; the column that enters will leave too
+        RETIRE_VECTOR_COLUMN column_2, [.fresh + 8 * round]
+  %else
+        RETIRE_VECTOR_COLUMN %cond(round < 19, column_2, column_3)
   %endif
-  %assign %%r 0
-  %rep 4
-    %assign %%distance (%%r + 4 - %%own) % 4
+  %assign %%r 1
+  %rep 3
         ADD_PRODUCT m, %%r, quotient
-    %if %%squaring && (round < 4 || %%distance == 1 || (%%distance == 2 && %%own < 2))
-        ADD_PRODUCT a, %%r, digit, 2, balanced
-    %elif %%squaring && %%distance == 0
-        ADD_PRODUCT a, %%r, digit, 1, balanced
-    %endif
-    %if %%r == 0 && round < 19
-        RETIRE_VECTOR_COLUMN column_2
-    %elif %%r == 0
-        RETIRE_VECTOR_COLUMN column_3
-    %endif
+        ADD_OWN_PRODUCT %%r
     %assign %%r %%r + 1
   %endrep
+  %if round < 19
+        BROADCAST_QUOTIENT
+  %endif
+        SQUARING_GPR_ROUND round + 2
         END_ROUND
 %endrep
-        RESIDENT_CONSTANTS
+%endmacro
+
+; SQUARING_PASS: adds a * a and a multiple of m that clears twenty columns.
+%macro SQUARING_PASS 0
+        BEGIN_PASS
+        SQUARE_LOW_LIMBS 0, 0
+        SQUARING_GPR_ROUND 0
+        BROADCAST_QUOTIENT
+        SQUARING_GPR_ROUND 1
+        FOUR_SQUARING_ROUNDS
+        BEGIN_LOOP 3
+        FOUR_SQUARING_ROUNDS
+        END_LOOP
+        FOUR_SQUARING_ROUNDS
+        CANCEL_FIELDS .last
+CONSTANTS
+.first:
+        CANCELLING_BLOCK 4
+.last:
+        CANCELLING_BLOCK 24
+.fresh:
+%assign %%column 20
+%rep 4
+        CANCELLING_LIMB %%column
+  %assign %%column %%column + 1
+%endrep
+        times 3 dq 0                    ; SHIFT_DOWN reads a whole vector
+        section .text
 %endmacro
 
 ; CARRY_COLUMNS: each of the GPRs' columns keeps 52 bits. What they carry, and LIFT_CARRY, goes to the
@@ -238,16 +273,52 @@ END_ROUTINE
 ROUTINE square_1024
         BALANCE
         START_COLUMNS
-        REDUCING_PASS 1
+        SQUARING_PASS
         movq    work, work_mm
         RETURN
 END_ROUTINE
+
+; VECTOR_ROUND block, digit: the vectors' part of a round, after the GPRs'.
+%macro VECTOR_ROUND 2
+        ADD_PRODUCT %1, 0, %2
+        ADD_PRODUCT %1, 1, %2
+        ADD_PRODUCT %1, 2, %2
+        RETIRE_VECTOR_COLUMN column_3, [.fresh]
+        ADD_PRODUCT %1, 3, %2
+        END_ROUND
+%endmacro
+
+; RESIDENT_PRODUCT_ROUND register: takes a digit from the lowest lane of a register of b, and shifts in
+; the column that is complete.
+%macro RESIDENT_PRODUCT_ROUND 1
+        vmovq   rdx, XMM(%1)
+        shl     rdx, SPARE_BITS
+        vpbroadcastq digit, XMM(%1)
+        TO_DOUBLES digit, digit
+        ADD_LOWER_HALF column_0, a_low_0
+        vmovq   XMM(half), column_0
+        SHIFT_DOWN %1, half
+        ADD_UPPER_PRODUCTS a_low, 4
+        VECTOR_ROUND a, digit
+%endmacro
 
 ; reduce_resident: the sum = (the sum + a * R) / R mod m, where the sum has twenty columns, and so has
 ; a. Restores `work`.
 ROUTINE reduce_resident
         CANCEL_FIELDS .first
-        REDUCING_PASS 0
+        BEGIN_PASS
+        FIND_QUOTIENT_DIGIT
+        BEGIN_LOOP 5
+%rep 4
+        rorx    rax, rdx, SPARE_BITS
+        BROADCAST_LIMB quotient, rax
+        CLEAR_COLUMN 4
+        FIND_QUOTIENT_DIGIT
+        VECTOR_ROUND m, quotient
+%endrep
+        END_LOOP
+        CANCEL_FIELDS .last
+        STEADY_CONSTANTS
         FOR_VECTORS vpaddq, window, window, a
         FOR_VECTORS add, column, a_low
         movq    work, work_mm
@@ -258,33 +329,14 @@ END_ROUTINE
 ROUTINE product_resident
         START_COLUMNS
         BEGIN_PASS
-%rep 20
-  %if round < 4
-    %xdefine b_vector b_4
-    %assign b_lane round
-  %else
-    %assign b_number round % 4
-    %xdefine b_vector b_%[b_number]
-    %assign b_lane round / 4 - 1
-  %endif
-        vpermq  digit, b_vector, 0x55 * b_lane
-        vmovq   rdx, XMM(digit)
-        shl     rdx, SPARE_BITS
-        TO_DOUBLES digit, digit
-        ADD_SCALAR_PRODUCT a_low_0, 0
-        INSERT_LIMB b_vector, b_lane, column_0, half
-        ADD_SCALAR_PRODUCT a_low_1, 1
-        ADD_SCALAR_PRODUCT a_low_2, 2
-        ADD_SCALAR_PRODUCT a_low_3, 3, column_0
-        ROTATE_NAMES column, 4
-        ADD_PRODUCT a, 0, digit
-        RETIRE_VECTOR_COLUMN column_3
-        ADD_PRODUCT a, 1, digit
-        ADD_PRODUCT a, 2, digit
-        ADD_PRODUCT a, 3, digit
-        END_ROUND
+%rep 4
+        RESIDENT_PRODUCT_ROUND b_4
 %endrep
-        RESIDENT_CONSTANTS
+        BEGIN_LOOP 4
+        FOR_VECTORS RESIDENT_PRODUCT_ROUND, b
+        END_LOOP
+        CANCEL_FIELDS .last
+        STEADY_CONSTANTS
         RETURN
 END_ROUTINE
 

@@ -15,7 +15,7 @@
 ;
 ; A class that is CROWDED has no vector to spare, even for the operation key. It keeps the first stem,
 ; and derives the key from that. MM registers are slow to read, so it has a copy of mm0-3 in r12-r15,
-; which whoever borrows them restores.
+; which whoever borrows them restores. KEYS_IN_GPRS says whether the code may read that copy.
 ;
 ; Keys and stems are as secret as the operation key. The macros take them as YMM registers: with VAES
 ; they fill both lanes, and otherwise the lower.
@@ -131,7 +131,7 @@ SUBSTITUTION all_columns, 1111b
         SECOND_KEY ymm0, ymm1, %%pair, ymm1
   %assign %%pair %%pair + 1
 %endrep
-%if CROWDED
+%if KEYS_IN_GPRS
         COPY_KEYS_TO_GPRS
 %endif
 %endmacro
@@ -149,7 +149,7 @@ NAME_REGISTERS key_copy, r12, r13, r14, r15
 
 ; FETCH_FROM_MM stem, low, high: the stem = the MM registers of those numbers. May use rdx.
 %macro FETCH_FROM_MM 3
-%if CROWDED
+%if KEYS_IN_GPRS
         vmovq   XMM(%1), key_copy_%2
         vpinsrq XMM(%1), XMM(%1), key_copy_%3, 1
 %else

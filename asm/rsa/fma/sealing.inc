@@ -40,16 +40,30 @@ counter_from_mm:        times 2 db -1, -1, -1, -1, 4, 5, 6, 7, 0, 1, -1, -1, 2, 
         movq    counter_mm, rax
 %endmacro
 
+; LAST_COUNTER ymm: the counter that was taken last, in both lanes. Uses rax.
+%macro LAST_COUNTER 1
+        movq    rax, counter_mm
+        SPREAD_COUNTER %1
+%endmacro
+
+; SPREAD_COUNTER ymm: both lanes = the counter that rax holds in counter_mm's form.
+%macro SPREAD_COUNTER 1
+        vmovq   XMM(%1), rax
+        vpbroadcastq %1, XMM(%1)
+        vpshufb %1, %1, [counter_from_mm]
+%endmacro
+
 ; TAKE_COUNTER ymm: a fresh counter, in both lanes and in the sealed block at rdi. Uses rax.
 %macro TAKE_COUNTER 1-2 rdi
         movq    rax, counter_mm
         add     rax, [one_serial]
         movq    counter_mm, rax
-        vmovq   XMM(%1), rax
-        vpbroadcastq %1, XMM(%1)
-        vpshufb %1, %1, [counter_from_mm]
+        SPREAD_COUNTER %1
         vmovdqa [%2 + sealed_block.counter], XMM(%1)
 %endmacro
+
+; Which of a sealed block's vectors BLOCK_KEYSTREAM starts with. Whoever changes it sets it back.
+%assign FIRST_OF_KEYSTREAM 0
 
 ; SECOND_ROUND(pair): that round's instruction.
 %define SECOND_ROUND(pair) %cond(pair < 5, vaesenc, vaesenclast)
@@ -66,7 +80,7 @@ counter_from_mm:        times 2 db -1, -1, -1, -1, 4, 5, 6, 7, 0, 1, -1, -1, 2, 
         vpxor   %4, %4, %{1}_0
 %assign %%r 0
 %rep %2
-        vpxor   %{1}_%[%%r], %4, [block_counters + 32 * %%r]
+        vpxor   %{1}_%[%%r], %4, [block_counters + 32 * (FIRST_OF_KEYSTREAM + %%r)]
   %assign %%r %%r + 1
 %endrep
 %endmacro
@@ -190,8 +204,22 @@ counter_from_mm:        times 2 db -1, -1, -1, -1, 4, 5, 6, 7, 0, 1, -1, -1, 2, 
         jnz     step_failed
 %endmacro
 
-; STORE_CIPHERTEXT block: completes the sealed block at rdi. Leaves the block and rax dirty.
+; STORE_CHECK: completes the sealed block at the address that comes last. Uses rax.
 ; The check takes the counter from its register, and so owes nothing to memory.
+%macro STORE_CHECK 4
+%define %%sum           %1              ; in     ymm, the XOR of the ciphertext's vectors; left dirty
+%define %%upper         %2              ; dirty  ymm
+%define %%counter       %3              ; dirty  ymm
+        movq    rax, counter_mm
+        vmovq   XMM(%%counter), rax
+        vpshufb XMM(%%counter), XMM(%%counter), [counter_from_mm]
+        vextracti128 XMM(%%upper), %%sum, 1
+        vpxor   XMM(%%sum), XMM(%%sum), XMM(%%counter)
+        vpxor   XMM(%%sum), XMM(%%sum), XMM(%%upper)
+        vmovdqa [%4 + sealed_block.check], XMM(%%sum)
+%endmacro
+
+; STORE_CIPHERTEXT block: completes the sealed block at rdi. Leaves the block and rax dirty.
 %macro STORE_CIPHERTEXT 1-2 rdi
 %assign %%r 0
 %rep SEALED_VECTORS
@@ -201,11 +229,5 @@ counter_from_mm:        times 2 db -1, -1, -1, -1, 4, 5, 6, 7, 0, 1, -1, -1, 2, 
   %endif
   %assign %%r %%r + 1
 %endrep
-        movq    rax, counter_mm
-        vmovq   XMM(%{1}_2), rax
-        vpshufb XMM(%{1}_2), XMM(%{1}_2), [counter_from_mm]
-        vextracti128 XMM(%{1}_1), %{1}_0, 1
-        vpxor   XMM(%{1}_0), XMM(%{1}_0), XMM(%{1}_2)
-        vpxor   XMM(%{1}_0), XMM(%{1}_0), XMM(%{1}_1)
-        vmovdqa [%2 + sealed_block.check], XMM(%{1}_0)
+        STORE_CHECK %{1}_0, %{1}_1, %{1}_2, %2
 %endmacro

@@ -2,7 +2,9 @@
 ; The arithmetic of the size class PRIME_BITS, under names that end in that number.
 ;
 ; resident.inc and blocked.inc each define these routines, on one accumulator. With k = PRIME_BITS,
-; a product is a * b / R mod m. It is below 2^(k + 1) if both factors are, and nothing is subtracted.
+; a product is a * b / R mod m. It is below 2^(k + 1) if both factors are, and nothing is subtracted:
+; it is (a * b + q * m) / R with q below R, so below 2^(2k + 2) / R + m, and R is at least 2^(k + 16).
+; A product by 1 is at most m. This holds for any odd m below 2^k.
 ;
 ; begin_arithmetic    keeps the stems that round_keys.inc describes
 ; import_modulus      fma_slot.modulus = MULX's slot.prime, in whatever form the products want

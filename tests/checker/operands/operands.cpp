@@ -14,6 +14,7 @@ uint64_t multiplied_bits(const Instruction &instruction)
     switch (instruction.rule.mnemonic) {
     case MNEMONIC(MULX):
     case MNEMONIC(IMUL):
+    case MNEMONIC(VFMADD213PD):
     case MNEMONIC(VFMADD231PD):
     case MNEMONIC(VFMSUB231PD):
         return low_bytes(instruction.bytes);
@@ -25,13 +26,15 @@ uint64_t multiplied_bits(const Instruction &instruction)
     }
 }
 
-// The factors are the last two inputs; one before them is an addend.
+// The factors are the last two inputs, and one before them is an addend. VFMADD213PD has it last.
 void record_factors(const Machine &machine, std::vector<uint32_t> &operands)
 {
     const Operation &operation = machine.operation;
     const uint64_t bits = multiplied_bits(machine.instruction());
+    const bool addend_is_last = machine.instruction().rule.mnemonic == MNEMONIC(VFMADD213PD);
+    const unsigned first = addend_is_last ? 0 : operation.inputs - 2;
 
-    for (unsigned i = operation.inputs - 2; bits && i < operation.inputs; i++) {
+    for (unsigned i = first; bits && i < first + 2; i++) {
         for (const uint64_t lane : std::span(operation.in[i]->q, (operation.bytes + 7) / 8))
             operands.push_back((lane & bits) * 0x9e3779b97f4a7c15 >> 32);
     }

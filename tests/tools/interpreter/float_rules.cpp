@@ -42,6 +42,12 @@ template <int sign> void add(Operation &op)
                      [&](unsigned i) { return fused(op.in[0]->q[i], one, op.in[1]->q[i], sign); });
 }
 
+void multiply_add_213(Operation &op)
+{
+    generate_rounded(
+        op, [&](unsigned i) { return fused(op.in[1]->q[i], op.in[0]->q[i], op.in[2]->q[i], 1); });
+}
+
 template <int sign> void multiply_add_231(Operation &op)
 {
     generate_rounded(op, [&](unsigned i) {
@@ -58,6 +64,7 @@ void gather_signs(Operation &op)
 const Rule rules[] = {
     {MNEMONIC(VADDPD), add<1>, Flow::Lanes, 0, Floating},
     {MNEMONIC(VSUBPD), add<-1>, Flow::Lanes, 0, Floating},
+    {MNEMONIC(VFMADD213PD), multiply_add_213, Flow::Lanes, 0, Accumulates | Floating},
     {MNEMONIC(VFMADD231PD), multiply_add_231<1>, Flow::Lanes, 0, Accumulates | Floating},
     {MNEMONIC(VFMSUB231PD), multiply_add_231<-1>, Flow::Lanes, 0, Accumulates | Floating},
     {MNEMONIC(VMOVMSKPD), gather_signs},
