@@ -8,6 +8,10 @@
 #include <cmath>
 #include <cstring>
 
+extern "C" {
+#include "core/seal.h"
+}
+
 namespace checker
 {
 namespace
@@ -134,8 +138,8 @@ void LeakChecker::enter(const Step &step)
                        master_key,
                        {address_of(step.key), address_of(step.key) + key_bytes}};
     taint.enter(master_key);
-    nonce = step.number == 0 && work->job > RR_JOB_AUTHENTICATE ? expected_nonce(step)
-                                                                : std::vector<uint8_t>{};
+    const bool has_nonce = work->job > RR_JOB_AUTHENTICATE && work->job != RR_JOB_SEAL;
+    nonce = step.number == 0 && has_nonce ? expected_nonce(step) : std::vector<uint8_t>{};
     taint.keystreams.begin_step(derive_block(work->master_key, RR_PURPOSE_OPERATION_KEY,
                                              nonce.empty() ? work->nonce : nonce.data())
                                     .data(),
@@ -257,10 +261,12 @@ void LeakChecker::check_access(const Instruction &instruction, Mark mark)
         if (operand.kind != Operand::Memory)
             continue;
         check_address(instruction, machine.store_address);
-        if (mark == Mark::PublicStore)
-            check_publication(instruction, operand.bytes);
-        else
-            check_store(instruction, operand.bytes);
+        if (!stores_sealed_key(operand.bytes)) {
+            if (mark == Mark::PublicStore)
+                check_publication(instruction, operand.bytes);
+            else
+                check_store(instruction, operand.bytes);
+        }
         check_overwrite(instruction, operand.bytes);
     }
 }
@@ -312,6 +318,19 @@ void LeakChecker::check_overwrite(const Instruction &instruction, unsigned bytes
             bytes_at(machine.store_address)[i] != machine.operation.out[0].b[i])
             throw Violation(instruction.address, "overwrites the step's input");
     }
+}
+
+bool LeakChecker::stores_sealed_key(unsigned bytes) const
+{
+    const std::vector<uint8_t> &expected = publishable.sealed_key;
+
+    return std::ranges::any_of(std::array<size_t, 2>{0, RR_TWINNED_BYTES}, [&](size_t twin) {
+        const uintptr_t key = address_of(work->key) + twin;
+
+        return Range{key, key + expected.size()}.holds(machine.store_address, bytes) &&
+               std::memcmp(&expected[machine.store_address - key], machine.operation.out[0].b,
+                           bytes) == 0;
+    });
 }
 
 void LeakChecker::check_store(const Instruction &instruction, unsigned bytes)

@@ -9,7 +9,8 @@
 // Release    A store marked PUBLISH writes the right result or rejection key, in its place or its
 //            twin's, in the last step, and after every verdict. After a failed check nothing may be
 //            published. The first step may publish the nonce, which OpenSSL computes here. A curve
-//            may also publish a sealed state's tag, and a new key part by part.
+//            may also publish a sealed state's tag, and a new key part by part. The sealing
+//            engine may store, at any time, the right sealed key's bytes in their places.
 // Branches   No secret flag decides a jump, except one marked VERDICT. The mark is trusted.
 // Addresses  No secret is part of an address, or masks a load or a store.
 // Time       No secret feeds DIV or BSR, the only variable-time instructions that have a rule; nor
@@ -40,6 +41,7 @@ namespace checker
 struct Publishable {
     std::vector<uint8_t> output;
     std::vector<uint8_t> rejection_key;
+    std::vector<uint8_t> sealed_key = {};
 };
 
 struct Statistics {
@@ -108,6 +110,7 @@ private:
     void check_address(const Instruction &instruction, uintptr_t address);
     void note_load(const Instruction &instruction, unsigned bytes);
     void check_overwrite(const Instruction &instruction, unsigned bytes);
+    bool stores_sealed_key(unsigned bytes) const;
     void check_store(const Instruction &instruction, unsigned bytes);
     void check_publication(const Instruction &instruction, unsigned bytes);
     void check_gprs(const Instruction &instruction);
