@@ -21,6 +21,10 @@
 ;
 ; They may dirty every register but `work` and the MM registers that the steps name.
 
+; Where the passes fall in the cache's lines moves the speed by up to 2%, so no other code may shift them.
+        section .text
+        align   64, int3
+
 %if PRIME_BITS == 1024
   %assign NUMBER_BLOCKS 1
   %include "rsa/fma/resident.inc"
