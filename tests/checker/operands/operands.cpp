@@ -87,8 +87,9 @@ OperandCheck::Trace OperandCheck::trace()
 
 std::set<std::string> OperandCheck::phases_determined_by(const Number &result)
 {
-    // A number's top limb may have only 20 bits, and then repeats once by chance, but hardly twice.
-    constexpr int repeats = 2;
+    // A 424-bit number's top limb has only 8 bits. Of a thousand such, one may well repeat twice by
+    // chance, but hardly five times.
+    constexpr int repeats = 5;
     std::vector<uint32_t> suspects;
     std::set<std::string> phases;
 
