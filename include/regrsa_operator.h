@@ -13,8 +13,8 @@ extern "C" {
 
 /*
  * A file that is replaced passes on its owner, group, mode, access control list, SELinux label and
- * "user." attributes. If the caller may not give a file that owner and group, nothing is written:
- * REGRSA_ERR_PERMISSION.
+ * "user." and "trusted." attributes. If the caller may not give a file that owner and group,
+ * nothing is written: REGRSA_ERR_PERMISSION.
  */
 #define REGRSA_WRITE_KEEP_ACCESS 0x2U
 

@@ -53,14 +53,15 @@ static bool copy_attribute(int file, const char *path, const char *name)
 }
 
 /* Those in other namespaces grant rights or describe the old content. */
-static bool copy_user_attributes(int file, const char *path)
+static bool copy_plain_attributes(int file, const char *path)
 {
     char *names = malloc(XATTR_LIST_MAX);
     const ssize_t size = names ? listxattr(path, names, XATTR_LIST_MAX) : -1;
     bool copied = size >= 0 || errno == ENOTSUP;
 
     for (ssize_t at = 0; copied && at < size; at += (ssize_t)strlen(names + at) + 1) {
-        if (strncmp(names + at, "user.", strlen("user.")) == 0)
+        if (strncmp(names + at, "user.", strlen("user.")) == 0 ||
+            strncmp(names + at, "trusted.", strlen("trusted.")) == 0)
             copied = copy_attribute(file, path, names + at);
     }
     free(names);
@@ -79,7 +80,7 @@ static regrsa_status keep_access(int file, const char *path, const struct stat *
 
     if (fstat(file, &made) != 0)
         return rr_fail_errno(CANNOT_WRITE, path);
-    if (!copy_user_attributes(file, path))
+    if (!copy_plain_attributes(file, path))
         return rr_fail_errno("cannot replace \"%s\" and keep its extended attributes", path);
     if ((made.st_uid != old->st_uid || made.st_gid != old->st_gid) &&
         fchown(file, old->st_uid, old->st_gid) != 0) {

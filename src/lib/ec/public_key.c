@@ -104,14 +104,14 @@ static regrsa_status ssh_name(const char **name, const struct rr_key *sealed)
 
 static uint8_t *append_ssh_point(uint8_t *to, const regrsa_public_key *key)
 {
-    return rr_append_ssh_string(to, key->numbers, point_bytes(&key->sealed));
+    return rr_wire_put_string(to, key->numbers, point_bytes(&key->sealed));
 }
 
 static uint8_t *append_ssh_curve_and_point(uint8_t *to, const regrsa_public_key *key)
 {
     const char *curve = ecdsa_name(&key->sealed) + strlen(SSH_ECDSA);
 
-    return append_ssh_point(rr_append_ssh_string(to, curve, strlen(curve)), key);
+    return append_ssh_point(rr_wire_put_text(to, curve), key);
 }
 
 const struct rr_public_type rr_ecdsa_public_type = {

@@ -7,7 +7,6 @@
 #include "lib/pem/armour.h"
 #include "public_type.h"
 
-#include <endian.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/x509.h>
@@ -32,24 +31,6 @@ regrsa_status rr_encode_key_info(const regrsa_public_key *key, uint8_t der[REGRS
     return status;
 }
 
-uint8_t *rr_append_ssh_string(uint8_t *to, const void *bytes, size_t size)
-{
-    const uint32_t length = htobe32((uint32_t)size);
-
-    return mempcpy(mempcpy(to, &length, sizeof(length)), bytes, size);
-}
-
-uint8_t *rr_append_ssh_integer(uint8_t *to, const uint8_t *bytes, size_t size)
-{
-    const bool needs_sign_byte = bytes[0] & 0x80;
-    const uint32_t length = htobe32((uint32_t)(size + needs_sign_byte));
-
-    to = mempcpy(to, &length, sizeof(length));
-    if (needs_sign_byte)
-        *to++ = 0;
-    return mempcpy(to, bytes, size);
-}
-
 static regrsa_status encode_ssh(const regrsa_public_key *key, uint8_t line[REGRSA_MAX_ENCODED_SIZE],
                                 size_t *size)
 {
@@ -59,7 +40,7 @@ static regrsa_status encode_ssh(const regrsa_public_key *key, uint8_t line[REGRS
 
     RR_TRY(type->ssh_name(&name, &key->sealed));
 
-    uint8_t *end = rr_append_ssh_string(blob, name, strlen(name));
+    uint8_t *end = rr_wire_put_text(blob, name);
     end = type->append_ssh_fields(end, key);
 
     uint8_t *text = mempcpy(line, name, strlen(name));

@@ -3,6 +3,7 @@
 #ifndef RR_PUBLIC_TYPE_H
 #define RR_PUBLIC_TYPE_H
 
+#include "lib/private/ssh_wire.h"
 #include "public_key.h"
 
 #include <openssl/types.h>
@@ -33,9 +34,5 @@ struct rr_public_type {
 };
 
 const struct rr_public_type *rr_public_type_of(const struct rr_key *sealed);
-
-/* Each appends one of RFC 4251's fields, and returns its end. An integer has no leading zeros. */
-uint8_t *rr_append_ssh_string(uint8_t *to, const void *bytes, size_t size);
-uint8_t *rr_append_ssh_integer(uint8_t *to, const uint8_t *bytes, size_t size);
 
 #endif

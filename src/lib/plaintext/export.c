@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "confine.h"
 #include "der_writer.h"
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
 #include "lib/base/host_state.h"
 #include "lib/pem/armour.h"
+#include "lib/private/key_formats.h"
 #include "lib/vault/vault_id.h"
 #include "master_key.h"
 #include "passphrase.h"
@@ -122,4 +124,25 @@ regrsa_status regrsa_export(const regrsa_config *config, uint8_t *pem, size_t pe
     const struct rr_master_source source = {
         .config = config, .vault = vault, .vault_id = job.key.sealed.vault_id};
     return rr_with_master_key(&source, export_key, &job);
+}
+
+static regrsa_status remove_armour(void *argument)
+{
+    const struct exporting *job = argument;
+    uint8_t der[REGRSA_MAX_ENCODED_SIZE];
+
+    if (rr_dearmour(der, sizeof(der), job->size, job->pem, *job->size, "PRIVATE KEY") !=
+        RR_ARMOUR_OK)
+        return rr_fail(REGRSA_ERR_FORMAT, "it is not an exported key");
+    memcpy(job->pem, der, *job->size);
+    return REGRSA_OK;
+}
+
+regrsa_status regrsa_convert_to_der(uint8_t *key_text, size_t *size)
+{
+    struct exporting job = {0};
+
+    job.pem = key_text;
+    job.size = size;
+    return rr_confine(remove_armour, &job);
 }

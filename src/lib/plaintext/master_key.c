@@ -3,7 +3,9 @@
 
 #include "confine.h"
 #include "lib/base/error.h"
+#include "lib/base/host_state.h"
 #include "lib/base/signals.h"
+#include "lib/private/open_vault.h"
 #include "transfer.h"
 
 /* What crosses into rr_confine(). */
@@ -15,10 +17,29 @@ struct job {
     bool blocks_signals;
 };
 
+/* What regrsa_with_open_vault() holds. */
+static _Thread_local const struct open_vault {
+    struct rr_master_source source;
+    regrsa_status (*function)(void *);
+    void *argument;
+    const struct rr_master *masters;
+} * open_vault;
+
 static regrsa_status open_keyring(struct rr_keyring *keyring, const struct rr_master_source *source)
 {
     return rr_keyring_open(keyring, source->vault, source->config, source->tpm,
                            source->tries_every_slot);
+}
+
+static regrsa_status choose(struct rr_master *master, const struct rr_master *masters, size_t count,
+                            const uint8_t *wanted)
+{
+    for (size_t i = 0; i < count; i++) {
+        *master = masters[i];
+        if (memcmp(master->vault_id, wanted, RR_VAULT_ID_BYTES) == 0)
+            return REGRSA_OK;
+    }
+    return rr_fail(REGRSA_ERR_WRONG_VAULT, "the vault does not have that master key");
 }
 
 static regrsa_status take_from_vault(struct rr_master *master, struct rr_keyring *keyring,
@@ -27,14 +48,12 @@ static regrsa_status take_from_vault(struct rr_master *master, struct rr_keyring
     const uint8_t *wanted = source->vault_id ? source->vault_id : source->vault->vault_id;
     struct rr_master masters[1 + RR_MAX_RETIRED_KEYS];
 
+    if (open_vault && open_vault->source.config == source->config)
+        return choose(master, open_vault->masters, 1 + open_vault->source.vault->retired_count,
+                      wanted);
     RR_TRY(open_keyring(keyring, source));
     RR_TRY(rr_keyring_masters(masters, keyring, source->vault));
-    for (size_t i = 0; i <= source->vault->retired_count; i++) {
-        *master = masters[i];
-        if (memcmp(master->vault_id, wanted, RR_VAULT_ID_BYTES) == 0)
-            return REGRSA_OK;
-    }
-    return rr_fail(REGRSA_ERR_WRONG_VAULT, "the vault does not have that master key");
+    return choose(master, masters, 1 + source->vault->retired_count, wanted);
 }
 
 /* The key ends up in `keyring`, unless it is the caller's. */
@@ -110,4 +129,30 @@ regrsa_status rr_with_keyring(const struct rr_master_source *source, rr_keyring_
     return rr_confine(
         open_and_use,
         &(struct job){.source = *source, .use_keyring = function, .argument = argument});
+}
+
+static regrsa_status hold_open(void *argument, struct rr_keyring *keyring)
+{
+    struct open_vault held = *(const struct open_vault *)argument;
+    struct rr_master masters[1 + RR_MAX_RETIRED_KEYS];
+
+    RR_TRY(rr_keyring_masters(masters, keyring, held.source.vault));
+    held.masters = masters;
+    open_vault = &held;
+
+    const regrsa_status status = rr_call_outside(held.function, held.argument);
+    open_vault = NULL;
+    return status;
+}
+
+regrsa_status regrsa_with_open_vault(const regrsa_config *config, regrsa_status (*function)(void *),
+                                     void *argument)
+{
+    RR_KEEP_HOST_STATE;
+    RR_AUTO_VAULT_FILE file = NULL;
+
+    RR_TRY(rr_vault_file_read(&file, config));
+
+    struct open_vault job = {{.config = config, .vault = file}, function, argument, NULL};
+    return rr_with_keyring(&job.source, hold_open, &job);
 }

@@ -87,9 +87,9 @@ static uint8_t *append_ssh_fields(uint8_t *to, const regrsa_public_key *key)
     size_t length;
     const uint8_t *integer = regrsa_public_key_exponent(key, &length);
 
-    to = rr_append_ssh_integer(to, integer, length);
+    to = rr_wire_put_integer(to, integer, length);
     integer = regrsa_public_key_modulus(key, &length);
-    return rr_append_ssh_integer(to, integer, length);
+    return rr_wire_put_integer(to, integer, length);
 }
 
 static bool has_number(const EVP_PKEY *key, const char *name, const uint8_t *bytes, size_t size)

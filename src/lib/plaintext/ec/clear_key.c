@@ -17,7 +17,7 @@ static regrsa_status refuse_curve(int curve)
     const char *nist_name = EC_curve_nid2nist(curve);
     char name[80];
 
-    (void)snprintf(name, sizeof(name), "on the curve %s",
+    (void)snprintf(name, sizeof(name), RR_ON_THE_CURVE "%s",
                    nist_name ? nist_name : OBJ_nid2sn(curve));
     return rr_refuse_algorithm(name);
 }

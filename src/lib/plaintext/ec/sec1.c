@@ -73,7 +73,7 @@ static regrsa_status identify_explicit_curve(int *curve, const ASN1_STRING *sequ
 /* Gives NID_undef if there are no parameters. */
 static regrsa_status identify_curve(int *curve, const ASN1_TYPE *parameters)
 {
-    char name[80] = "on the curve ";
+    char name[80] = RR_ON_THE_CURVE;
     const size_t length = strlen(name);
 
     *curve = NID_undef;

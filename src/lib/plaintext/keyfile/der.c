@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* Tells the DER structures apart, by trying each. */
 #include "cost.h"
+#include "keyfile.h"
 #include "lib/plaintext/ec/sec1.h"
 #include "lib/plaintext/rsa/numbers.h"
 #include "pkcs8.h"
@@ -73,7 +74,21 @@ static regrsa_status refuse(const uint8_t *der, size_t size)
     return status;
 }
 
-static bool is_private_key(const uint8_t *der, size_t size)
+/* A digest with its algorithm has the same form, but no parameters such as a salt. */
+static bool is_encrypted_pkcs8(const uint8_t *der, size_t size)
+{
+    X509_SIG *parsed = (void *)parse(ASN1_ITEM_rptr(X509_SIG), der, size);
+    const X509_ALGOR *scheme = NULL;
+
+    if (parsed)
+        X509_SIG_get0(parsed, &scheme, NULL);
+    const bool has_parameters =
+        scheme && scheme->parameter && scheme->parameter->type == V_ASN1_SEQUENCE;
+    X509_SIG_free(parsed);
+    return has_parameters;
+}
+
+bool rr_is_der_private_key(const uint8_t *der, size_t size)
 {
     rr_rsa_numbers *numbers = rr_numbers_parse(der, size);
     rr_pkcs8 *info = rr_pkcs8_parse(der, size);
@@ -81,7 +96,7 @@ static bool is_private_key(const uint8_t *der, size_t size)
 
     rr_numbers_free(numbers);
     rr_pkcs8_free(info);
-    return is_clear_key || parses_as(ASN1_ITEM_rptr(X509_SIG), der, size) ||
+    return is_clear_key || is_encrypted_pkcs8(der, size) ||
            parses_as(ASN1_ITEM_rptr(PKCS12), der, size);
 }
 
@@ -91,7 +106,7 @@ static bool has_a_later_key(const uint8_t *der, size_t size)
     for (size_t first; (first = rr_sequence_size(der, size)) > 0;) {
         der += first;
         size -= first;
-        if (is_private_key(der, size))
+        if (rr_is_der_private_key(der, size))
             return true;
     }
     return false;
@@ -111,7 +126,7 @@ regrsa_status rr_read_der(struct rr_reader *reader, const uint8_t *der, size_t s
 {
     regrsa_status status;
 
-    if (has_a_later_key(der, size) && is_private_key(der, size))
+    if (has_a_later_key(der, size) && rr_is_der_private_key(der, size))
         return rr_refuse_several_keys();
     reader->numbers = rr_numbers_parse(der, size);
     if (reader->numbers)

@@ -3,9 +3,9 @@
 #ifndef RR_KEYFILE_H
 #define RR_KEYFILE_H
 
-#include <regrsa.h>
-
-#include <openssl/types.h>
+#include "lib/base/crypto.h"
+#include "lib/pem/pem_finder.h"
+#include "lib/private/survey.h"
 
 /*
  * Finds the one private key in `file`, whatever its format, and checks that it is consistent
@@ -21,5 +21,16 @@
  */
 regrsa_status rr_keyfile_read(EVP_PKEY **key, OSSL_LIB_CTX *context, const uint8_t *file,
                               size_t size, const regrsa_config *config);
+
+/*
+ * Reads `block` in the same way or, given NULL, all of `file` as DER, but asks for no passphrase
+ * and keeps only a description. Clears *is_key for PKCS#12 that shows no sign of one.
+ */
+regrsa_status rr_keyfile_describe(regrsa_found_key *found, bool *is_key, struct rr_bytes file,
+                                  const struct rr_pem_block *block);
+
+/* Whether a PEM block with this label, or these bytes, would hold a private key or PKCS#12. */
+bool rr_keyfile_reads_label(const char *label);
+bool rr_is_der_private_key(const uint8_t *der, size_t size);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cost.h"
 #include "lib/plaintext/ec/clear_key.h"
 #include "lib/plaintext/rsa/numbers.h"
+#include "lib/private/ssh_wire.h"
 #include "openssh_cipher.h"
 #include "refusals.h"
 
@@ -11,65 +12,36 @@
 
 static const char magic[] = "openssh-key-v1";
 
-/* Bytes yet to be read. Reading past the end sets `data` to NULL, and it stays so. */
-struct wire {
-    const uint8_t *data;
-    size_t size;
-};
-
-static struct wire take(struct wire *from, size_t size)
+static void take_name(struct rr_wire *from, char *name, size_t capacity)
 {
-    struct wire taken = {from->data, size};
-
-    if (!from->data || size > from->size)
-        return *from = (struct wire){NULL, 0};
-    from->data += size;
-    from->size -= size;
-    return taken;
-}
-
-static uint32_t take_u32(struct wire *from)
-{
-    const uint8_t *b = take(from, 4).data;
-
-    return b ? (uint32_t)b[0] << 24 | (uint32_t)b[1] << 16 | (uint32_t)b[2] << 8 | b[3] : 0;
-}
-
-static struct wire take_string(struct wire *from)
-{
-    return take(from, take_u32(from));
-}
-
-static void take_name(struct wire *from, char *name, size_t capacity)
-{
-    struct wire text = take_string(from);
+    struct rr_wire text = rr_wire_take_string(from);
 
     (void)snprintf(name, capacity, "%.*s", (int)text.size,
                    text.data ? (const char *)text.data : "");
 }
 
-static bool take_number(struct wire *from, BIGNUM *number)
+static bool take_number(struct rr_wire *from, BIGNUM *number)
 {
-    struct wire bytes = take_string(from);
+    struct rr_wire bytes = rr_wire_take_string(from);
 
     return bytes.data && BN_bin2bn(bytes.data, (int)bytes.size, number);
 }
 
-static struct rr_bytes bytes_of(struct wire field)
+static struct rr_bytes bytes_of(struct rr_wire field)
 {
     return (struct rr_bytes){field.data, field.size};
 }
 
 /* Each reader takes the fields that follow the type's name, in the file's two parts. */
 struct key_type {
-    const char *name;
+    const char *name, *title;
     regrsa_status (*read)(struct rr_reader *reader, const struct key_type *type,
-                          struct wire public_part, struct wire part);
+                          struct rr_wire public_part, struct rr_wire part);
     int curve;
 };
 
 static regrsa_status read_rsa(struct rr_reader *reader, const struct key_type *type,
-                              struct wire public_part, struct wire part)
+                              struct rr_wire public_part, struct rr_wire part)
 {
     rr_rsa_numbers *key = reader->numbers = rr_numbers_new();
 
@@ -83,26 +55,26 @@ static regrsa_status read_rsa(struct rr_reader *reader, const struct key_type *t
 }
 
 static regrsa_status read_ecdsa(struct rr_reader *reader, const struct key_type *type,
-                                struct wire public_part, struct wire part)
+                                struct rr_wire public_part, struct rr_wire part)
 {
-    take_string(&public_part); /* the curve's name, like the next */
-    take_string(&part);
+    rr_wire_take_string(&public_part); /* the curve's name, like the next */
+    rr_wire_take_string(&part);
 
-    const struct wire point = take_string(&part);
-    const struct wire scalar = take_string(&part);
+    const struct rr_wire point = rr_wire_take_string(&part);
+    const struct rr_wire scalar = rr_wire_take_string(&part);
     if (!scalar.data)
         return rr_refuse_damaged("OpenSSH");
     RR_TRY(rr_ecdsa_from_scalar(&reader->curve_key, type->curve, bytes_of(scalar)));
     RR_TRY(rr_check_point(reader->curve_key, bytes_of(point)));
-    return rr_check_point(reader->curve_key, bytes_of(take_string(&public_part)));
+    return rr_check_point(reader->curve_key, bytes_of(rr_wire_take_string(&public_part)));
 }
 
 static regrsa_status read_ed25519(struct rr_reader *reader, const struct key_type *type,
-                                  struct wire public_part, struct wire part)
+                                  struct rr_wire public_part, struct rr_wire part)
 {
-    const struct wire point = take_string(&part);
-    struct wire seed_and_point = take_string(&part);
-    const struct wire seed = take(&seed_and_point, point.size);
+    const struct rr_wire point = rr_wire_take_string(&part);
+    struct rr_wire seed_and_point = rr_wire_take_string(&part);
+    const struct rr_wire seed = rr_wire_take(&seed_and_point, point.size);
 
     (void)type;
     if (!seed.data)
@@ -110,16 +82,16 @@ static regrsa_status read_ed25519(struct rr_reader *reader, const struct key_typ
     RR_TRY(rr_ed25519_from_seed(&reader->curve_key, bytes_of(seed)));
     RR_TRY(rr_check_point(reader->curve_key, bytes_of(point)));
     RR_TRY(rr_check_point(reader->curve_key, bytes_of(seed_and_point)));
-    return rr_check_point(reader->curve_key, bytes_of(take_string(&public_part)));
+    return rr_check_point(reader->curve_key, bytes_of(rr_wire_take_string(&public_part)));
 }
 
 static const struct key_type *find_type(const char *name)
 {
     static const struct key_type types[] = {
-        {"ssh-rsa", read_rsa, NID_undef},
-        {"ecdsa-sha2-nistp256", read_ecdsa, NID_X9_62_prime256v1},
-        {"ecdsa-sha2-nistp384", read_ecdsa, NID_secp384r1},
-        {"ssh-ed25519", read_ed25519, NID_undef},
+        {"ssh-rsa", "RSA", read_rsa, NID_undef},
+        {"ecdsa-sha2-nistp256", "P-256", read_ecdsa, NID_X9_62_prime256v1},
+        {"ecdsa-sha2-nistp384", "P-384", read_ecdsa, NID_secp384r1},
+        {"ssh-ed25519", "Ed25519", read_ed25519, NID_undef},
     };
 
     for (size_t i = 0; i < sizeof(types) / sizeof(*types); i++)
@@ -143,21 +115,21 @@ static regrsa_status check_derivation(const char *name, uint32_t rounds)
 regrsa_status rr_read_openssh(struct rr_reader *reader, uint8_t *data, size_t size)
 {
     struct rr_openssh_encryption encryption;
-    struct wire file = {data, size};
+    struct rr_wire file = {data, size};
     char kdf[16], type_name[64];
 
-    struct wire start = take(&file, sizeof magic);
+    struct rr_wire start = rr_wire_take(&file, sizeof magic);
     take_name(&file, encryption.cipher, sizeof encryption.cipher);
     take_name(&file, kdf, sizeof kdf);
-    struct wire kdf_options = take_string(&file);
-    uint32_t key_count = take_u32(&file);
+    struct rr_wire kdf_options = rr_wire_take_string(&file);
+    uint32_t key_count = rr_wire_take_u32(&file);
     if (!file.data || memcmp(start.data, magic, sizeof magic) != 0 || key_count == 0)
         return rr_refuse_damaged("OpenSSH");
     if (key_count > 1)
         return rr_refuse_several_keys();
 
-    struct wire public_part = take_string(&file);
-    struct wire private_part = take_string(&file);
+    struct rr_wire public_part = rr_wire_take_string(&file);
+    struct rr_wire private_part = rr_wire_take_string(&file);
     take_name(&public_part, type_name, sizeof type_name);
     if (!public_part.data || !private_part.data)
         return rr_refuse_damaged("OpenSSH");
@@ -165,22 +137,23 @@ regrsa_status rr_read_openssh(struct rr_reader *reader, uint8_t *data, size_t si
     const struct key_type *type = find_type(type_name);
     if (!type)
         return rr_refuse_algorithm(type_name);
+    reader->type_title = type->title;
 
     bool encrypted = strcmp(encryption.cipher, "none") != 0;
     if (encrypted) {
-        struct wire salt = take_string(&kdf_options);
+        struct rr_wire salt = rr_wire_take_string(&kdf_options);
         encryption.salt = salt.data;
         encryption.salt_size = salt.size;
-        encryption.rounds = take_u32(&kdf_options);
+        encryption.rounds = rr_wire_take_u32(&kdf_options);
         RR_TRY(check_derivation(kdf, encryption.rounds));
 
         uint8_t *writable = data + (private_part.data - data);
         RR_TRY(rr_openssh_decrypt(reader, writable, private_part.size, &encryption));
     }
 
-    const uint32_t check = take_u32(&private_part);
-    if (take_u32(&private_part) != check)
+    const uint32_t check = rr_wire_take_u32(&private_part);
+    if (rr_wire_take_u32(&private_part) != check)
         return encrypted ? rr_refuse_passphrase() : rr_refuse_damaged("OpenSSH");
-    take_string(&private_part); /* the key's type again */
+    rr_wire_take_string(&private_part); /* the key's type again */
     return type->read(reader, type, public_part, private_part);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* PEM armour around a private key (RFC 7468's lax form), and RFC 1421's encryption. */
 #include "decrypt.h"
+#include "keyfile.h"
 #include "refusals.h"
 
 #include "lib/pem/armour.h"
@@ -24,6 +25,16 @@ static bool holds_private_key(const char *label)
 static bool holds_pkcs12(const char *label)
 {
     return strcmp(label, "PKCS12") == 0;
+}
+
+static bool belongs_to_tpm(const char *label)
+{
+    return strncmp(label, "TSS", strlen("TSS")) == 0;
+}
+
+bool rr_keyfile_reads_label(const char *label)
+{
+    return (holds_private_key(label) && !belongs_to_tpm(label)) || holds_pkcs12(label);
 }
 
 /* Returns the number of wanted blocks, and gives the last. Live ones outrank commented ones. */
@@ -113,10 +124,14 @@ static regrsa_status read_body(struct rr_reader *reader, const struct rr_pem_blo
     return read_content(reader, block->label, content, size, &cipher);
 }
 
-static regrsa_status read_block(struct rr_reader *reader, const struct rr_pem_block *block)
+regrsa_status rr_read_pem_block(struct rr_reader *reader, const struct rr_pem_block *block)
 {
     if (strcmp(block->label, "DSA" PRIVATE_KEY) == 0)
         return rr_refuse_algorithm("DSA");
+    if (strcmp(block->label, "RSA" PRIVATE_KEY) == 0)
+        reader->type_title = "RSA";
+    if (strcmp(block->label, "EC" PRIVATE_KEY) == 0)
+        reader->type_title = "ECDSA";
     if (!block->body_end)
         return rr_refuse_damaged("PEM");
 
@@ -128,7 +143,7 @@ static regrsa_status read_block(struct rr_reader *reader, const struct rr_pem_bl
         read_body(reader, block, (char *)space, space + capacity, capacity);
     OPENSSL_clear_free(space, 2 * capacity);
 
-    if (status != REGRSA_OK && strncmp(block->label, "TSS", strlen("TSS")) == 0)
+    if (status != REGRSA_OK && belongs_to_tpm(block->label))
         return rr_fail_hint(REGRSA_ERR_UNSUPPORTED, RR_HINT_KEYGEN,
                             "it holds a key that only its TPM can use");
     /* In OpenSSL's traditional form, only the label says so. */
@@ -145,5 +160,5 @@ regrsa_status rr_read_pem_or_der(struct rr_reader *reader)
         count = find_blocks(&block, reader->file, reader->file_size, holds_pkcs12);
     if (count == 0)
         return rr_read_der(reader, reader->file, reader->file_size);
-    return count == 1 ? read_block(reader, &block) : rr_refuse_several_keys();
+    return count == 1 ? rr_read_pem_block(reader, &block) : rr_refuse_several_keys();
 }

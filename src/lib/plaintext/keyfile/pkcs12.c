@@ -33,6 +33,7 @@ static regrsa_status read_key_bag(struct bundle_walk *walk, const PKCS12_SAFEBAG
     const X509_SIG *encrypted = PKCS12_SAFEBAG_get0_pkcs8(bag);
     const X509_ALGOR *scheme;
 
+    walk->reader->has_key_bag = true;
     if (rr_reader_has_key(walk->reader))
         return rr_refuse_several_keys();
     if (encrypted && (walk->is_survey || walk->is_hidden)) {
@@ -201,6 +202,7 @@ regrsa_status rr_read_pkcs12(struct rr_reader *reader, PKCS12 *bundle)
 {
     STACK_OF(PKCS7) *parts = PKCS12_unpack_authsafes(bundle);
 
+    reader->is_pkcs12 = true;
     if (!parts)
         return rr_fail_hint(REGRSA_ERR_FORMAT, RR_HINT_REENCRYPT,
                             "its PKCS#12 contents cannot be read: they are signed, or malformed");

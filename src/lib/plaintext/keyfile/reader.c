@@ -28,6 +28,9 @@ regrsa_status rr_reader_ask(struct rr_reader *reader)
 
     if (reader->has_asked)
         return REGRSA_OK;
+    reader->needs_passphrase = true;
+    if (!reader->may_ask)
+        return rr_fail(REGRSA_ERR_NO_PASSPHRASE, "it is encrypted");
 
     /* What a callback made in the import's context would be freed along with it. */
     OSSL_LIB_CTX *own_context = OSSL_LIB_CTX_set0_default(reader->callers_context);

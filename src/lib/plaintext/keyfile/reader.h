@@ -10,6 +10,7 @@
 
 #include "lib/base/crypto.h"
 #include "lib/base/error.h"
+#include "lib/pem/pem_finder.h"
 #include "lib/plaintext/passphrase.h"
 
 #include <openssl/pkcs12.h>
@@ -34,6 +35,7 @@ struct rr_spelling {
 struct rr_reader {
     const uint8_t *file;
     size_t file_size;
+    OSSL_PROVIDER *legacy;
 
     /* What has been found: a key on a curve, or an RSA key's numbers. */
     EVP_PKEY *curve_key;
@@ -41,7 +43,12 @@ struct rr_reader {
     bool is_pss;
     struct rr_pss_limits pss;
 
+    /* What can be told of a key that is not read. */
+    const char *type_title;
+    bool is_pkcs12, has_key_bag, needs_passphrase;
+
     /* For getting the passphrase. */
+    bool may_ask;
     const regrsa_config *config;
     OSSL_LIB_CTX *callers_context;
     bool has_asked;
@@ -71,6 +78,7 @@ static inline struct rr_bytes rr_octets(const ASN1_OCTET_STRING *string)
 size_t rr_sequence_size(const uint8_t *der, size_t size);
 
 /* Each of these fills in what the reader has found, or fails. */
+regrsa_status rr_read_pem_block(struct rr_reader *reader, const struct rr_pem_block *block);
 regrsa_status rr_read_der(struct rr_reader *reader, const uint8_t *der, size_t size);
 regrsa_status rr_read_pkcs8(struct rr_reader *reader, const X509_ALGOR *algorithm,
                             struct rr_bytes key);

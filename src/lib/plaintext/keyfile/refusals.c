@@ -1,8 +1,16 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "refusals.h"
 
+static _Thread_local char refused_algorithm[64];
+
+char *rr_refused_algorithm(void)
+{
+    return refused_algorithm;
+}
+
 regrsa_status rr_refuse_algorithm(const char *algorithm)
 {
+    regrsa_clean_text(refused_algorithm, sizeof refused_algorithm, algorithm);
     return rr_fail_hint(
         REGRSA_ERR_UNSUPPORTED, "create a new key with \"regrsa keygen --type TYPE -o FILE\"",
         "its key is %s; only RSA, P-256, P-384 and Ed25519 keys can be sealed", algorithm);

@@ -9,8 +9,13 @@
 #define RR_HINT_PRIVATE_KEY "give the file that holds the private key"
 #define RR_HINT_REENCRYPT "encrypt the key again with AES-CBC, using the tool that wrote it"
 
+#define RR_ON_THE_CURVE "on the curve "
+
 /* `algorithm` completes "its key is", as "DSA" does. */
 regrsa_status rr_refuse_algorithm(const char *algorithm);
+
+/* The one that this thread refused last. The caller may empty it. */
+char *rr_refused_algorithm(void);
 
 /* `what` is a phrase such as "a certificate". */
 regrsa_status rr_refuse_public(const char *what);
