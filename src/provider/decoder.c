@@ -7,6 +7,7 @@
 #include "key.h"
 #include "vault.h"
 
+#include <errno.h>
 #include <openssl/core_names.h>
 #include <openssl/core_object.h>
 #include <openssl/crypto.h>
@@ -134,11 +135,28 @@ static int raise_refusal(const struct rr_provider *provider)
                     regrsa_error_detail(), rr_hint(refusal), *rr_hint(refusal) ? "; " : "");
 }
 
+/*
+ * OpenSSH takes the private numbers out of a key that it has loaded, and crashes if it gets none.
+ * If the file does not load, it reads the public key beside it, and asks its agent to sign.
+ */
+static bool is_openssh(void)
+{
+    static const char *const programs[] = {"ssh",  "ssh-add",   "ssh-keygen",  "ssh-keysign",
+                                           "sshd", "sshd-auth", "sshd-session"};
+
+    for (size_t i = 0; i < sizeof(programs) / sizeof(*programs); i++)
+        if (strcmp(program_invocation_short_name, programs[i]) == 0)
+            return true;
+    return false;
+}
+
 static int hand_over(const struct request *request, struct block block)
 {
     const struct rr_provider *provider = request->provider;
     regrsa_public_key *public_key;
 
+    if (is_openssh())
+        return 1;
     refusal = regrsa_public_key_parse(&public_key, block.bytes, block.length);
     if (!RR_CHECK(provider, refusal))
         return 0;
