@@ -136,7 +136,7 @@ static void serve(const struct rr_agent_options *options)
             rr_accept(listener, options->log_operations);
     }
 
-    rr_listener_remove(options);
+    rr_listener_remove();
     rr_agent_vault_stop();
     rr_log_omissions();
     rr_log("stop", NULL, NULL, NULL);

@@ -19,6 +19,6 @@ void rr_listener_mark_start(const struct rr_agent_options *options);
 void rr_listener_unmark_start(void);
 
 /* Removes the socket's name, if this process made it and it is still that socket. */
-void rr_listener_remove(const struct rr_agent_options *options);
+void rr_listener_remove(void);
 
 #endif
