@@ -7,7 +7,9 @@ add_executable(regrsa_cli ${sources})
 set_target_properties(regrsa_cli PROPERTIES OUTPUT_NAME regrsa)
 target_compile_definitions(regrsa_cli PRIVATE _GNU_SOURCE)
 target_link_libraries(regrsa_cli PRIVATE
-  regrsa_internal regrsa_agent regrsa_tpm OpenSSL::Crypto PkgConfig::JANSSON Threads::Threads)
+  regrsa_internal regrsa_agent regrsa_tpm OpenSSL::Crypto PkgConfig::JANSSON Threads::Threads
+  ${REGRSA_SODIUM_LIBRARY})
+target_include_directories(regrsa_cli PRIVATE ${REGRSA_SODIUM_INCLUDE_DIR})
 # Binding a symbol lazily saves the vector registers, and any passphrase in them, on the stack.
 target_link_options(regrsa_cli PRIVATE LINKER:-z,now LINKER:-z,relro)
 

@@ -12,7 +12,7 @@ _regrsa_values() {
     *" --engine") echo auto mulx fma ifma ;;
     *" --type") echo rsa p256 p384 ed25519 ;;
     *" --bits") echo 2048 3072 4096 ;;
-    *" --format") echo pem der ssh ;;
+    *" --format") echo pem der ssh jwk ;;
     *" --salt-length") echo digest max ;;
     "sign --padding" | "verify --padding") echo pkcs1 pss ;;
     "decrypt --padding") echo oaep pkcs1 none ;;

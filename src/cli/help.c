@@ -38,7 +38,7 @@ static void print_overview(void)
 {
     printf("Usage: regrsa COMMAND [OPTION]...\n"
            "       regrsa --version\n\n"
-           "RSA signing and decryption with every secret in CPU registers.\n\n"
+           "Signing and decryption with every secret in CPU registers.\n\n"
            "Commands:\n");
     for (size_t i = 0; rr_commands[i]; i++)
         printf("  %-16s%s\n", rr_commands[i]->name, rr_commands[i]->summary);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "key_names.h"
 
+#include "cli/arguments.h"
 #include "cli/io/input.h"
 #include "cli/io/inspect.h"
 #include "cli/io/public_key.h"
@@ -18,7 +19,7 @@ static bool is_usable_here(const struct rr_command *command, const char *path)
     if (stat(path, &file) != 0)
         return false;
     if (S_ISDIR(file.st_mode))
-        return command->operand_repeats;
+        return command->operand && strcmp(command->operand, "PATH") == 0;
     if (!S_ISREG(file.st_mode))
         return true;
     if (file.st_size > REGRSA_MAX_FILE_SIZE)
@@ -45,10 +46,13 @@ static void resolve(const struct rr_call *call, regrsa_directory **directory, co
 
 void rr_resolve_key_names(struct rr_call *call, regrsa_directory **directory)
 {
+    /* A command that rewrites a file must not take another for it. */
+    const bool takes_names = call->command->operand_is_key && !rr_option(call, "in-place");
+
     for (size_t i = 0; i < call->given_count; i++)
         if (strcmp(call->given[i].option->name, "key") == 0)
             resolve(call, directory, &call->given[i].value);
-    for (size_t i = 0; call->command->operand_is_key && i < call->operand_count; i++)
+    for (size_t i = 0; takes_names && i < call->operand_count; i++)
         resolve(call, directory, &call->operands[i]);
     call->operand = call->operands[0];
 }

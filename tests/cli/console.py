@@ -3,11 +3,13 @@
 
 import fcntl
 import os
+import re
 import select
 import subprocess
 import termios
 
 PATIENCE_SECONDS = 300
+QUESTION = re.compile(r"passphrase: \Z")
 
 
 class Console:
@@ -34,9 +36,9 @@ class Console:
         self.screen += os.read(self._keyboard, 4096).decode(errors="replace")
         return True
 
-    def prompt(self):
+    def prompt(self, question=QUESTION):
         """Waits for the next question and returns it; None if the program ends instead."""
-        while not self.screen[self._answered :].endswith("passphrase: "):
+        while not question.search(self.screen, self._answered):
             if not self._read():
                 return None
         self._answered = len(self.screen)

@@ -1,11 +1,14 @@
 # libFuzzer comes with clang, whatever compiles the rest. The parsers are instrumented; what they
 # call comes from the static library.
-set(fuzz_targets fuzz_agent_request fuzz_planted fuzz_remote_unlock fuzz_sealed_key fuzz_unpadding fuzz_vault)
+set(fuzz_targets fuzz_agent_request fuzz_planted fuzz_remote_unlock fuzz_sealed_key fuzz_ssh_agent
+                 fuzz_unpadding fuzz_vault)
 file(GLOB handlers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
      ${PROJECT_SOURCE_DIR}/src/agent/requests/*.c)
 list(TRANSFORM handlers REPLACE "[.]c$" "")
 set(parsers ${handlers} agent/dispatch agent/key_stats agent/key_use agent/log agent/reply
             agent/log_writer agent/request agent/thread agent/vault
+            cli/interruption cli/io/report cli/io/text cli/ssh/identities cli/ssh/protocol
+            cli/ssh/public_line cli/ssh/signature
             lib/key/serving core/sealed_key core/rsa/key lib/pem/armour lib/key/encode lib/key/public_key lib/vault/vault_file lib/plaintext/transfer
     lib/rsa/public_key lib/rsa/serving lib/rsa/pad lib/rsa/unpad)
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 """Runs each libFuzzer target for a fixed number of seeded inputs; REGRSA_FUZZ_RUNS sets another."""
 
+import base64
 import os
 import struct
 import subprocess
@@ -9,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from key_secrets import read_armoured
-from support import count
+from support import Vault, count
 
 FIXTURES = Path(__file__).parents[1] / "lib/fixtures"
 RUNS = os.environ.get("REGRSA_FUZZ_RUNS", count(10_000, 300_000))
@@ -19,7 +20,7 @@ def texts_and_contents(paths):
     return [form for path in paths for form in (path.read_bytes(), read_armoured(path))]
 
 
-def fuzz(name, seeds, max_size, runs=RUNS):
+def fuzz(name, seeds, max_size, runs=RUNS, **variables):
     """An input that fails is kept in the working directory."""
     program = Path(os.environ["RR_FUZZERS"]) / f"fuzz_{name}"
     if not program.exists():
@@ -28,6 +29,7 @@ def fuzz(name, seeds, max_size, runs=RUNS):
         "REGRSA_VAULT": str(FIXTURES / "vault"),
         "REGRSA_PASSPHRASE_FILE": str(FIXTURES / "passphrase"),
         "REGRSA_BACKEND": "process",
+        **variables,
     }
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds):
@@ -38,8 +40,8 @@ def fuzz(name, seeds, max_size, runs=RUNS):
 
 
 class Fuzzers(unittest.TestCase):
-    def assert_survives(self, *arguments):
-        done = fuzz(*arguments)
+    def assert_survives(self, *arguments, **variables):
+        done = fuzz(*arguments, **variables)
         log = done.stderr.decode(errors="replace")
         self.assertEqual(done.returncode, 0, log[-4000:])
         self.assertIn(f"Done {RUNS} runs", log)
@@ -63,6 +65,16 @@ class Fuzzers(unittest.TestCase):
     def test_remote_unlock(self):
         seeds = [b"regrsa-offer-1 " + b"09" * 32, b"regrsa-answer-1 " + b"09" * 112]
         self.assert_survives("remote_unlock", seeds, 300)
+
+    def test_ssh_agent(self):
+        vault = self.enterContext(Vault())
+        seeds, paths = [b"\13", b"\21\0\0\0\13ssh-ed25519"], []
+        for kind in ("rsa --bits 1024", "p256", "p384", "ed25519"):
+            paths.append(str(vault.directory / kind))
+            vault.regrsa("keygen", "--type", *kind.split(), "-o", paths[-1])
+            blob = base64.b64decode(vault.regrsa("pubkey", "--format=ssh", paths[-1]).split()[1])
+            seeds += [struct.pack(f">BI{len(blob)}sI4sI", 13, len(blob), blob, 4, b"data", 2)]
+        self.assert_survives("ssh_agent", seeds, 600, RR_SSH_KEYS=":".join(paths), **vault.env)
 
     def test_unpadding(self):
         premaster = b"\0" + b"\3" * 48

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 #include "cli/arguments.h"
 #include "cli/freed_memory.h"
+#include "cli/in_place/in_place.h"
 #include "cli/io/key.h"
 #include "cli/io/output.h"
 #include "cli/io/report.h"
@@ -18,8 +19,10 @@ static enum rr_exit run(const struct rr_call *call)
         rr_refuse_usage(call, "--unencrypted and --export-passphrase-file contradict each other");
         return RR_EXIT_USAGE;
     }
-    if (!rr_reserve_input(call, call->operand))
+    if (!rr_check_in_place_usage(call) || !rr_reserve_input(call, call->operand))
         return RR_EXIT_USAGE;
+    if (rr_option(call, "in-place"))
+        return rr_export_in_place(call);
     if (unencrypted && !rr_may_use_key_file(call))
         return RR_EXIT_FAILURE;
     bool done = rr_named_key_read(&key, call->operand) && rr_output_check(call, key.path) &&
@@ -40,13 +43,18 @@ static enum rr_exit run(const struct rr_call *call)
 
 const struct rr_command rr_command_export = {
     .name = "export",
-    .summary = "unseal a key into encrypted PKCS#8",
-    .usage = "SEALED [OPTION]...",
-    .description = "Write a sealed key as PKCS#8 PEM, for other software or another vault,\n"
-                   "encrypted under a passphrase that you choose. Needs the vault's passphrase,\n"
-                   "but neither the module nor a particular CPU.\n",
+    .summary = "unseal a key, for other software",
+    .usage = "SEALED [OPTION]...\n"
+             "       regrsa export --in-place [OPTION]... SEALED...",
+    .description =
+        "Write a sealed key as PKCS#8 PEM, for other software or another vault,\n"
+        "encrypted under a passphrase that you choose. Needs the vault's passphrase,\n"
+        "but neither the module nor a particular CPU.\n\n"
+        "With --in-place, undo \"import --in-place\": put each file's key back in clear,\n"
+        "and keep all else. An OpenSSH key or a DER file gets its format back.\n",
     .example = "regrsa export server.key -o server.pem",
     .operand = "SEALED",
+    .operand_repeats = true,
     .operand_is_key = true,
     .handles_secrets = true,
     .vault_use = RR_VAULT_OPENED,
@@ -56,6 +64,7 @@ const struct rr_command rr_command_export = {
              .value = "FILE",
              .help = "read the passphrase to encrypt with from FILE"},
             {.name = "unencrypted", .help = "write the key in clear"},
+            {.name = "in-place", .help = "unseal each SEALED's key where it is"},
             RR_OPTION_OUTPUT,
             RR_OPTION_FORCE,
             {0},

@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/io/report.h"
 #include "cli/move/lock.h"
+#include "cli/move/machine_keys.h"
 #include "cli/move/move.h"
 #include "cli/vault/rotate.h"
 
@@ -37,12 +38,8 @@ static bool require_all_moved(const struct rr_account *account)
                                 "cannot move keys: no sealed key was found");
 }
 
-static enum rr_exit run(const struct rr_call *call)
+static bool rewrap(const struct rr_call *call)
 {
-    if (!rr_option(call, "to"))
-        return rr_option_absent(call, "new-passphrase-file", "--to") ? rr_finish_rotation(call)
-                                                                     : RR_EXIT_USAGE;
-
     struct rewrapping job = {.call = call};
     const bool finished =
         rr_lock_for_moving(call) &&
@@ -56,7 +53,15 @@ static enum rr_exit run(const struct rr_call *call)
                 "unlock the module or the agent",
                 rr_option(call, "to"));
     rr_account_free(&job.account);
-    return rr_exit_status(done);
+    return done;
+}
+
+static enum rr_exit run(const struct rr_call *call)
+{
+    if (!rr_option(call, "to"))
+        return rr_option_absent(call, "new-passphrase-file", "--to") ? rr_finish_rotation(call)
+                                                                     : RR_EXIT_USAGE;
+    return rr_exit_status(call->operand ? rewrap(call) : rr_with_machine_keys(call, rewrap));
 }
 
 const struct rr_command rr_command_rewrap = {
@@ -65,8 +70,9 @@ const struct rr_command rr_command_rewrap = {
     .usage = "[--to VAULT] [OPTION]... [PATH]...",
     .description =
         "Move the sealed keys in each PATH, a key or a directory, from the vault in use\n"
-        "to VAULT. The default PATH is the key directory. Each file keeps its owner, its\n"
-        "mode and whatever else it holds. Needs both vaults' passphrases.\n\n"
+        "to VAULT. With no PATH, move those in the key directory and, for the machine's\n"
+        "own vault, in the places that scan searches. Each file keeps its owner, its mode\n"
+        "and whatever else it holds. Needs both vaults' passphrases.\n\n"
         "A file that cannot be moved is named with the reason, and the command fails.\n"
         "Even if it is killed, every key works with one of the two vaults, and running it\n"
         "again moves the rest. Keep the old vault: backups and copies still need it.\n\n"

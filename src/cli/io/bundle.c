@@ -5,9 +5,7 @@
 #include "lib/private/file_update.h"
 #include "report.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define CANNOT_REPLACE "cannot replace \"%s\""
 #define ELSEWHERE "write the sealed key to another file"
@@ -44,15 +42,33 @@ static bool check_rest(struct rr_bundle *bundle)
                      bundle->path);
 }
 
+static bool read_whole(struct rr_bundle *bundle, const char *path)
+{
+    *bundle = (struct rr_bundle){.path = path};
+    return rr_read_contents(&bundle->old, path, REGRSA_MAX_FILE_SIZE) &&
+           (bundle->old.size <= REGRSA_MAX_FILE_SIZE ||
+            rr_refuse(NULL, CANNOT_REPLACE ": it is larger than 1 MiB", path));
+}
+
+bool rr_bundle_read_sealed(struct rr_bundle *bundle, const char *path)
+{
+    if (!read_whole(bundle, path))
+        return false;
+
+    const regrsa_status status = regrsa_bundle_find(&bundle->place, bundle->old.data,
+                                                    bundle->old.size, REGRSA_SEALED_KEY_LABEL);
+    bundle->is_key_alone = status == REGRSA_ERR_NOT_FOUND; /* its bare bytes, if anything */
+    return status == REGRSA_OK || bundle->is_key_alone ||
+           rr_refuse("leave one whole key in it", CANNOT_REPLACE ": %s", path,
+                     regrsa_error_detail());
+}
+
 bool rr_bundle_read(struct rr_bundle *bundle, const char *path)
 {
-    struct rr_contents *old = &bundle->old;
+    const struct rr_contents *old = &bundle->old;
 
-    *bundle = (struct rr_bundle){.path = path};
-    if (!rr_read_contents(old, path, REGRSA_MAX_FILE_SIZE))
+    if (!read_whole(bundle, path))
         return false;
-    if (old->size > REGRSA_MAX_FILE_SIZE)
-        return rr_refuse(NULL, CANNOT_REPLACE ": it is larger than 1 MiB", path);
 
     regrsa_status status =
         regrsa_bundle_find(&bundle->place, old->data, old->size, RR_CLEAR_KEY_LABEL);
@@ -74,23 +90,19 @@ bool rr_bundle_read(struct rr_bundle *bundle, const char *path)
                      CANNOT_REPLACE ": it is PKCS#12, and its certificates would be lost", path);
 }
 
-bool rr_bundle_save(struct rr_bundle *bundle, const uint8_t *sealed, size_t size)
+bool rr_bundle_save(struct rr_bundle *bundle, const uint8_t *pem, size_t size)
 {
     const struct rr_contents *old = &bundle->old;
+    struct rr_contents text = {0};
     regrsa_status status = REGRSA_OK;
-    uint8_t *text = NULL;
-    struct stat file;
-    const bool has_other_names = stat(bundle->path, &file) == 0 && file.st_nlink > 1;
 
     if (!bundle->is_key_alone)
-        status =
-            regrsa_bundle_replace(&text, &size, old->data, old->size, &bundle->place, sealed, size);
+        status = regrsa_bundle_replace(&text.data, &text.size, old->data, old->size, &bundle->place,
+                                       pem, size);
     if (status == REGRSA_OK)
-        status = regrsa_update_file(bundle->path, old->data, old->size, text ? text : sealed, size);
-    free(text);
-    rr_bundle_free(bundle);
-    if (status == REGRSA_OK && has_other_names)
-        rr_note("warning: another hard link to \"%s\" still holds the original key", bundle->path);
+        status = regrsa_update_file(bundle->path, old->data, old->size, text.data ? text.data : pem,
+                                    text.data ? text.size : size);
+    rr_contents_free(&text);
     return rr_check(status, CANNOT_REPLACE, bundle->path);
 }
 

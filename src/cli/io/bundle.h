@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Puts a sealed key in the place of a file's key, and keeps everything else in that file. */
+/* Puts a key in the place of a file's own, and keeps everything else in that file. */
 #ifndef RR_CLI_BUNDLE_H
 #define RR_CLI_BUNDLE_H
 
@@ -16,8 +16,11 @@ struct rr_bundle {
 /* Reads the file. Refuses, and reports it, if something would be lost or the key would stay. */
 bool rr_bundle_read(struct rr_bundle *bundle, const char *path);
 
-/* Replaces the file in one step, unless it has changed since, and wipes the copy that was read. */
-bool rr_bundle_save(struct rr_bundle *bundle, const uint8_t *sealed, size_t size);
+/* The same for a file whose sealed key is to be replaced. */
+bool rr_bundle_read_sealed(struct rr_bundle *bundle, const char *path);
+
+/* Replaces the file in one step, unless it has changed since. */
+bool rr_bundle_save(struct rr_bundle *bundle, const uint8_t *pem, size_t size);
 
 /* Wipes. May follow a failure, or be given zeros. */
 void rr_bundle_free(struct rr_bundle *bundle);

@@ -3,14 +3,12 @@
 #ifndef RR_CLI_SEALING_H
 #define RR_CLI_SEALING_H
 
-#include "bundle.h"
 #include "cli/command.h"
 
-/* Writes a newly sealed key to the output, says so, and warns if the key is weak. */
-bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_t size);
+/* Says that `path` now holds this key, and warns if it is weak. */
+void rr_announce_sealed_key(const char *path, const uint8_t *sealed, size_t size);
 
-/* The same, but into `bundle` unless that is NULL. */
-bool rr_save_sealed_key_in(const struct rr_call *call, struct rr_bundle *bundle,
-                           const uint8_t *sealed, size_t size);
+/* Writes a newly sealed key to the output, and announces it. */
+bool rr_save_sealed_key(const struct rr_call *call, const uint8_t *sealed, size_t size);
 
 #endif

@@ -4,16 +4,15 @@
 #include "cli/interruption.h"
 #include "cli/io/inspect.h"
 #include "cli/io/report.h"
+#include "cli/scan/walk.h"
 
 #include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
-#include <linux/magic.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/vfs.h>
 
 #define CANNOT_SEARCH "cannot search for keys"
 #define TEMPORARY ".regrsa-"
@@ -68,7 +67,7 @@ static bool is_named(const FTSENT *entry)
 }
 
 /* Few patterns, since a key in use that is taken for a backup stops working when it is left. */
-static bool has_name_of_backup(const FTSENT *entry)
+bool rr_is_name_of_backup(const char *name)
 {
     static const char *const patterns[] = {
         "*~",
@@ -77,14 +76,14 @@ static bool has_name_of_backup(const FTSENT *entry)
     };
 
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
-        if (fnmatch(patterns[i], entry->fts_name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        if (fnmatch(patterns[i], name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
             return true;
     return false;
 }
 
 static bool is_in_backup(const FTSENT *entry)
 {
-    while (!is_named(entry) && !has_name_of_backup(entry))
+    while (!is_named(entry) && !rr_is_name_of_backup(entry->fts_name))
         entry = entry->fts_parent;
     return !is_named(entry);
 }
@@ -160,15 +159,6 @@ static bool consider_broken_link(struct rr_key_search *search, const FTSENT *ent
     return skip(search, entry, "it is a symbolic link that leads to no file");
 }
 
-/* A link may lead there, and reading some of their files never ends. */
-static bool is_kernel_interface(const char *path)
-{
-    struct statfs system;
-
-    return statfs(path, &system) == 0 &&
-           (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC);
-}
-
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -197,7 +187,7 @@ static bool consider(struct walk *walk, FTSENT *entry)
     struct rr_key_search *search = walk->search;
 
     if ((entry->fts_info == FTS_D || entry->fts_info == FTS_F) &&
-        is_kernel_interface(entry->fts_path)) {
+        rr_is_kernel_interface(entry->fts_path)) {
         fts_set(walk->tree, entry, FTS_SKIP);
         return skip(search, entry, "it is in /proc or /sys");
     }

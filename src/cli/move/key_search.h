@@ -36,6 +36,9 @@ struct rr_key_search {
  */
 bool rr_search_for_keys(struct rr_key_search *search, const char *const *paths);
 
+/* Whether a file or a directory is named as backups are, such as "a.key.bak" or "old". */
+bool rr_is_name_of_backup(const char *name);
+
 /* May follow a failure. */
 void rr_key_search_free(struct rr_key_search *search);
 

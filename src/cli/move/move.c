@@ -18,7 +18,6 @@ struct round {
     const struct rr_call *call;
     const regrsa_key_mover *mover;
     struct rr_account *account;
-    const char *key_directory[2];
     struct rr_key_search search;
     bool may_write, may_retry;
     bool needs_master_keys;
@@ -104,11 +103,9 @@ static bool run_round(struct round *round)
     /* While regrsa.conf is bad, the key directory is only the default one. */
     if (!rr_check(regrsa_config_backend(call->config, &unused), "cannot move keys"))
         return false;
-    round->key_directory[0] = regrsa_config_get(call->config, REGRSA_SETTING_KEYS);
     rr_account_reset(round->account);
 
-    bool done =
-        rr_search_for_keys(&round->search, call->operand ? call->operands : round->key_directory);
+    bool done = rr_search_for_keys(&round->search, call->operands);
     for (size_t i = 0; done && i < round->search.count; i++)
         done = visit(round, &round->search.files[i]);
     rr_key_search_free(&round->search);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * Moves the sealed keys in a command's operands, or else in the key directory, to another master
+ * Moves the sealed keys in a command's operands to another master
  * key. Each file is replaced in one step, or is named with the reason why it was not.
  */
 #ifndef RR_CLI_MOVE_H

@@ -2,6 +2,7 @@
 #include "obstacles.h"
 
 #include "cli/arguments.h"
+#include "cli/scan/walk.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -23,14 +24,6 @@ static bool has_unknown_names(const struct rr_key_search *search, const struct r
     return names < file->status.st_nlink;
 }
 
-/* Both are real paths. */
-static bool is_within(const char *path, const char *directory)
-{
-    const size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
-
-    return strncmp(path, directory, length) == 0 && (path[length] == '/' || path[length] == '\0');
-}
-
 static bool is_in_directory(const char *path, const char *directory)
 {
     char real[PATH_MAX];
@@ -43,7 +36,8 @@ static bool names_part_of(const char *path, const char *directory, const char *f
 {
     char real[PATH_MAX];
 
-    return realpath(path, real) && is_within(real, directory) && is_within(file, real);
+    return realpath(path, real) && rr_path_is_within(real, directory) &&
+           rr_path_is_within(file, real);
 }
 
 /* A directory with a vault of its own is a backup, unless the operator says otherwise by naming it.
@@ -55,7 +49,7 @@ static bool is_backed_up_with(const struct rr_call *call, const char *const *pat
 
     (void)snprintf(copy, sizeof copy, "%s", vault->real_path);
     const char *directory = dirname(copy);
-    if (!is_within(file->real_path, directory) ||
+    if (!rr_path_is_within(file->real_path, directory) ||
         is_in_directory(regrsa_config_get(call->config, REGRSA_SETTING_VAULT), directory) ||
         is_in_directory(rr_option(call, "to"), directory))
         return false;

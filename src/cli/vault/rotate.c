@@ -3,6 +3,7 @@
 
 #include "cli/io/report.h"
 #include "cli/move/lock.h"
+#include "cli/move/machine_keys.h"
 #include "cli/move/move.h"
 #include "holder.h"
 #include "lib/private/machine.h"
@@ -174,28 +175,27 @@ static bool check_paths(const char *const *paths)
     return true;
 }
 
+static bool finish_rotation(const struct rr_call *call)
+{
+    return rotate(call, false, true);
+}
+
 enum rr_exit rr_finish_rotation(const struct rr_call *call)
 {
+    if (!call->operand)
+        return rr_exit_status(rr_with_machine_keys(call, finish_rotation));
     /* Moving a few named files must not cut off the keys that are still to be moved. */
-    return rr_exit_status(check_paths(call->operands) && rotate(call, false, !call->operand));
+    return rr_exit_status(check_paths(call->operands) && rotate(call, false, false));
+}
+
+static bool start_rotation(const struct rr_call *call)
+{
+    return check_paths(call->operands) && rotate(call, true, true);
 }
 
 static enum rr_exit run(const struct rr_call *call)
 {
-    const char *keys = regrsa_config_get(call->config, REGRSA_SETTING_KEYS);
-    struct rr_call wider = *call;
-
-    wider.operands = calloc(call->operand_count + 2, sizeof *wider.operands);
-    if (!wider.operands)
-        return rr_exit_status(rr_refuse_errno("cannot rotate"));
-    memcpy(wider.operands, call->operands, call->operand_count * sizeof *wider.operands);
-    if (!call->operand || access(keys, F_OK) == 0 || errno != ENOENT)
-        wider.operands[wider.operand_count++] = keys;
-    wider.operand = wider.operands[0];
-
-    const bool done = check_paths(wider.operands) && rotate(&wider, true, true);
-    free((void *)wider.operands);
-    return rr_exit_status(done);
+    return rr_exit_status(rr_with_machine_keys(call, start_rotation));
 }
 
 const struct rr_command rr_command_rotate = {
@@ -204,12 +204,13 @@ const struct rr_command rr_command_rotate = {
     .usage = "[OPTION]... [PATH]...",
     .description =
         "Give the vault a new master key, and move to it the sealed keys in the key\n"
-        "directory and in each PATH. Every slot keeps working. If this machine's module\n"
-        "or agent is unlocked with the vault, it is switched to the new key. Afterwards,\n"
-        "reload the programs that use the keys, and make a new backup.\n\n"
+        "directory, in each PATH and, for the machine's own vault, in the places that\n"
+        "scan searches. Every slot keeps working. If this machine's module or agent is\n"
+        "unlocked with the vault, it is switched to the new key. Afterwards, reload the\n"
+        "programs that use the keys, and make a new backup.\n\n"
         "The vault keeps its old master keys, so no key is lost, even if the command is\n"
         "killed or misses one. \"regrsa rewrap\" moves those that are left.\n",
-    .example = "regrsa rotate /etc/haproxy/site.pem",
+    .example = "regrsa rotate /srv/site/key.pem",
     .operand = "PATH",
     .operand_is_optional = true,
     .operand_repeats = true,
