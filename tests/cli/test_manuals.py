@@ -96,6 +96,7 @@ class JsonFields(CommandCase):
         os.mkdir("none")
         self.succeed("init", "--vault", "new", "--kdf-memory", 1)
         calls = {
+            "scan": "--keys . .",
             "list": "--keys .",
             "show": "web.key",
             "verify": "-k key.pub -s key.pub",
@@ -243,6 +244,15 @@ class Guide(CommandCase):
         self.follow("Leaving regrsa", second, new)
         exported = ["-sign", second / "server.pem", "-passin", "file:p"]
         self.assertEqual(run("openssl", "dgst", "-sha256", *exported), self.signature(second, new))
+
+    def test_a_teams_vault(self):
+        machine, first, second = Path("machine").resolve(), b"the first", b"the second"
+        self.follow("The first key", machine, first)
+        screen = self.follow("A team's vault", machine, first, second, "server")
+        recovery = re.search(r"(?m)^(\w+-)+\w+", screen)[0].encode()
+        self.assertEqual(
+            len({self.signature(machine, way) for way in (first, second, recovery)}), 1
+        )
 
 
 if __name__ == "__main__":

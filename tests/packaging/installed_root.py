@@ -28,6 +28,12 @@ esac
 """
 
 
+def kernel_options(root):
+    """What GRUB would give the kernel, but for its root."""
+    menu = root.file("/boot/grub/grub.cfg").read_text()
+    return re.search(r"vmlinuz-0 root=\S+ ro (.*)", menu)[1].strip()
+
+
 class InstalledRoot(CleanRoot):
     """It starts with the last release's packages. upgrade() installs those of HEAD."""
 
@@ -82,11 +88,6 @@ class InstalledRoot(CleanRoot):
     @property
     def passphrase(self):
         return self.file("/keys/regrsa.passphrase").read_text().strip()
-
-    def kernel_options(self):
-        """What GRUB would give the kernel, but for its root."""
-        menu = self.file("/boot/grub/grub.cfg").read_text()
-        return re.search(r"vmlinuz-0 root=\S+ ro (.*)", menu)[1].strip()
 
     def scanner(self):
         scanner = Scanner(

@@ -10,9 +10,10 @@ NEEDLESS = ("e2scrub_reap.service", "systemd-logind.service", "ldconfig.service"
 
 
 class SystemdGuest(Guest):
-    def __init__(self, kernel, root, options=""):
+    def __init__(self, kernel, root, options="", memory_mib=384, **settings):
         masks = " ".join(f"systemd.mask={unit}" for unit in NEEDLESS)
-        super().__init__(kernel, memory_mib=384, options=f"system_root={root} {masks} {options}")
+        options = f"system_root={root} {masks} {options}"
+        super().__init__(kernel, memory_mib=memory_mib, options=options, **settings)
 
     def inside(self, script):
         """As run(), but among that system's files, and every command must succeed."""

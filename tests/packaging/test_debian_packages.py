@@ -7,7 +7,7 @@ import unittest
 
 from clean_root import APT, CLONE, RELEASE
 from harness import GuestTestRunner, Unavailable, fetch_kernel
-from installed_root import SERVERS, InstalledRoot
+from installed_root import SERVERS, InstalledRoot, kernel_options
 from systemd_guest import SystemdGuest
 
 SERIES = {"bookworm": ("6.1", "6.12"), "trixie": ("6.12 of Debian 13", "7")}[RELEASE]
@@ -34,7 +34,7 @@ class DebianPackages(unittest.TestCase):
     @functools.cache
     def upgrade(cls):
         cls.messages = cls.root.upgrade()
-        cls.packaged_options = cls.root.kernel_options()
+        cls.packaged_options = kernel_options(cls.root)
 
     def setUp(self):
         if not self._testMethodName.startswith("test_0"):
@@ -60,10 +60,14 @@ class DebianPackages(unittest.TestCase):
 
     def test_2_systemd_accepts_the_units(self):
         units = "regrsa-unlock.service regrsa-agent.service regrsa-agent.socket"
-        verify = f"systemd-analyze verify --man=no {units} regrsa-agent-unlock.service"
+        units += " regrsa-ssh-agent.socket regrsa-rescue-sshd.socket"
+        others = "regrsa-agent-unlock.service regrsa-ssh-agent.service regrsa-rescue-sshd@a.service"
+        verify = f"systemd-analyze verify --man=no {units} {others}"
         self.assertEqual(self.root.run(verify), "")
         enabled = self.root.run(f"systemctl is-enabled {units} || true")
-        self.assertEqual(enabled.split(), ["enabled", "disabled", "disabled"])
+        self.assertEqual(
+            enabled.split(), ["enabled", "disabled", "disabled", "disabled", "enabled"]
+        )
 
     def test_3_programs_link_and_sign(self):
         # Debian 13's libcrypto.pc names these for a static link, and libssl-dev lacks them.
@@ -245,7 +249,7 @@ class DebianPackages(unittest.TestCase):
         self.root.run(
             f"{APT} remove regrsa-dkms >/dev/null; [ ! -L /etc/default/grub.d/regrsa.cfg ]"
         )
-        self.assertEqual(self.root.kernel_options(), "audit=0")
+        self.assertEqual(kernel_options(self.root), "audit=0")
 
     def test_7_the_agent_without_the_module(self):
         self.store_credential()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
-"""Runs the commands in a section of docs/works-with.md as they are written, but for the port."""
+"""Runs the commands in a section of the manual as they are written, but for the port."""
 
 import contextlib
 import os
@@ -85,8 +85,9 @@ class RecipeTest(unittest.TestCase):
         self.assertEqual(status, 0, output)
         return output
 
-    def follow(self, heading, **variables):
-        return self.succeeds(commands_under(heading).replace("8443", str(free_port())), **variables)
+    def follow(self, heading, page=PAGE, **variables):
+        script = commands_under(heading, page).replace("8443", str(free_port()))
+        return self.succeeds(script, **variables)
 
     def assert_needs_a_clear_key(self, script):
         """The script reads the key that $KEY names. An ordinary key is the control."""

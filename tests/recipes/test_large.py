@@ -7,7 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from recipe import RecipeTest
+from recipe import ROOT, RecipeTest
 from servers import free_port, is_listening, wait_until
 
 EFI_PROGRAM = Path("/usr/lib/systemd/boot/efi/systemd-bootx64.efi")
@@ -113,7 +113,7 @@ class Large(RecipeTest):
     def test_acme_keeps_the_sealed_key_through_renewal(self):
         self.require("certbot", "pebble")
         chain = self.directory / "fullchain.pem"
-        self.follow("ACME", **self.start_pebble(days=10))
+        self.follow("certbot's renewals", ROOT / "docs/server.md", **self.start_pebble(days=10))
         first = chain.read_text()
 
         variables = self.start_pebble(days=90)
@@ -124,8 +124,11 @@ class Large(RecipeTest):
         self.assertEqual(chain.read_text(), second)
 
         certified = self.succeeds("openssl x509 -in fullchain.pem -noout -pubkey")
-        self.assertEqual(certified, self.succeeds("regrsa pubkey site.key"))
-        self.assertEqual(self.succeeds("grep -rl 'BEGIN.*PRIVATE KEY' ."), "./pebble.key\n")
+        self.assertEqual(certified, self.succeeds("regrsa pubkey www.key"))
+        self.assertIn("P-256", self.succeeds("openssl x509 -in fullchain.pem -noout -text"))
+        self.assertIn("certbot cannot use a sealed key", self.succeeds("! regrsa scan --keys . ."))
+        (self.directory / "accepted").write_text("*/letsencrypt/accounts\n*/pebble.key\n")
+        self.succeeds("regrsa scan --keys . .")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,15 @@ class Readme(unittest.TestCase):
         self.assertEqual(status, 0, output)
         self.assertIn("Verified OK", output)
 
+    def test_it_protects_a_server_with_the_guides_commands(self):
+        """packaging.server follows the guide."""
+        guide = ROOT / "docs/server.md"
+        steps = ("Installing", "Making the vault", "Finding the keys", "Sealing them")
+        commands = commands_under("Protect a server", README)
+        self.assertEqual(commands, "".join(commands_under(step, guide) for step in steps))
+        self.assertEqual(len(commands.splitlines()), 10)
+        self.assertNotRegex(commands, "[;&|]")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -23,11 +23,15 @@ class Small(RecipeTest):
 
     def test_token_verifies_with_pyjwt(self):
         self.follow("Tokens")
-        self.succeeds("regrsa pubkey site.key > site.pub")
-        decode = (
-            "print(jwt.decode(open('token').read().strip(), open('site.pub').read(), ['RS256']))"
-        )
+        key = "jwt.PyJWK.from_json(open('site.jwk').read()).key"
+        decode = f"print(jwt.decode(open('token').read().strip(), {key}, ['RS256']))"
         self.assertIn("{'sub': 'example'}", self.succeeds(PYJWT.format(decode)))
+
+    def test_git_signs_through_the_ssh_agent(self):
+        (self.directory / ".gitconfig").write_text("[user]\nname = a\nemail = a@example.org\n")
+        self.follow("SSH and git", HOME=str(self.directory))
+        self.succeeds("""echo "a@example.org $(regrsa pubkey site.key --format ssh)" > signers
+            git -C project -c gpg.ssh.allowedSignersFile=../signers verify-commit HEAD""")
 
     def test_pyjwt_cannot_sign(self):
         encode = "jwt.encode({}, open(os.environ['KEY']).read(), 'RS256')"

@@ -25,6 +25,9 @@ mount -t 9p -o trans=virtio,version=9p2000.L,ro,cache=loose,msize=512000 host /h
 if [ -e /dev/vda ]; then
     mkdir /run/disk && mount -t ext4 /dev/vda /run/disk
 fi
+if [ -e /sys/class/net/eth0 ]; then
+    ip address add 10.0.2.15/24 dev eth0 && ip link set eth0 up
+fi
 for directory in dev proc sys run; do
     mount -o rbind "/$directory" "/host/$directory"
 done
@@ -39,10 +42,12 @@ obey() {
 }
 
 # The kernel option system_root=DIRECTORY also boots the system in that directory of the host's.
+# If the disk has a directory etc, that is the system's /etc.
 if [ "${system_root-}" ]; then
     obey &
     mkdir /system
     mount -o bind "/host$system_root" /system
+    [ ! -d /run/disk/etc ] || mount -o bind /run/disk/etc /system/etc
     cd /system && mount -o move . / && exec chroot . /lib/systemd/systemd
 else
     obey

@@ -36,6 +36,7 @@ SERIES = ("6.1", "6.12")  # only the full tests fetch 7
 WANTED_MODULES = (
     *("drivers/virtio/", "net/9p/", "fs/9p/", "fs/netfs/", "fs/fscache/"),
     *("drivers/block/virtio_blk", "fs/ext4/", "fs/jbd2/", "fs/mbcache", "lib/crc", "crypto/crc32c"),
+    *("drivers/net/virtio_net", "drivers/net/net_failover", "net/core/failover", "lib/dim/"),
 )
 KERNELS = CACHE / f"kernels-{zlib.crc32(repr(WANTED_MODULES).encode()):08x}"
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
-"""A QEMU guest without a network, driven over two serial lines and QMP."""
+"""A QEMU guest that can reach no other machine, driven over two serial lines and QMP."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ import socket
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +75,8 @@ class Guest:
     Whatever the guest reads stays in its RAM, so make and import keys outside it.
     REGRSA_GUEST_ACCEL=kvm replaces software emulation. With `count_instructions`, the guest's
     clocks advance by one nanosecond for each instruction. /run/disk is a writable ext4 file system
-    that starts as a copy of the directory `disk`.
+    that starts as a copy of the directory `disk`. `ports` maps the guest's TCP ports to those of
+    the host's loopback address that lead to them.
     """
 
     def __init__(
@@ -88,6 +89,7 @@ class Guest:
         cpu: str = CPU,
         count_instructions: bool = False,
         disk: Path | None = None,
+        ports: Mapping[int, int] | None = None,
         qemu_options: Sequence[str] = (),
     ) -> None:
         if not shutil.which(QEMU):
@@ -97,6 +99,7 @@ class Guest:
         self._commands_sent = 0
         self._root = "/host"
         self._disk = disk
+        self._ports = ports
         self._qemu_options = qemu_options
         try:
             self._boot(cpus, memory_mib, options, cpu, count_instructions)
@@ -125,6 +128,10 @@ class Guest:
             "shell": self._shell.guest_end,
             "monitor": monitor_guest_end,
         }
+        drivers = [
+            *(("virtio_blk", "ext4") if self._disk else ()),
+            *(("virtio_net",) if self._ports else ()),
+        ]
         arguments = {
             "-accel": os.environ.get("REGRSA_GUEST_ACCEL", "tcg"),
             "-machine": "pc,memory-backend=ram",
@@ -136,13 +143,19 @@ class Guest:
             "-virtfs": "local,path=/,mount_tag=host,security_model=none,readonly=on,"
             "multidevs=remap",
             "-kernel": str(self.kernel.image),
-            "-initrd": str(make_initramfs(self.kernel, directory, bool(self._disk))),
+            "-initrd": str(make_initramfs(self.kernel, directory, drivers)),
             "-append": f"console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests {options}",
             "-mon": "chardev=monitor,mode=control",
         }
         if self._disk:
             output("/sbin/mkfs.ext4", "-d", self._disk, directory / "disk", "16M")
             arguments["-drive"] = f"file={directory}/disk,format=raw,if=virtio"
+        if self._ports:
+            rules = (
+                f"hostfwd=tcp:127.0.0.1:{here}-:{there}" for there, here in self._ports.items()
+            )
+            arguments["-netdev"] = ",".join(["user,id=net,restrict=on", *rules])
+            arguments["-device"] = "virtio-net-pci,netdev=net,romfile="
         if counting:
             arguments |= {"-accel": "tcg", "-icount": "shift=0"}
         # setpriv makes sure that the guest does not outlive a test that is killed.
@@ -213,6 +226,13 @@ class Guest:
         self.run(f"cp --parents {files} /proc/1/root/")
         self._root = "/"
 
+    @contextlib.contextmanager
+    def rebooting(self) -> Iterator[None]:
+        """Lets the guest reset itself, which keeps its RAM and its disk, and waits for that."""
+        self.qmp("set-action", reboot="reset")
+        yield
+        self._expect_from_shell("guest ready\n", 2 * TIMEOUT)
+
     def qmp(self, command: str, **arguments: object) -> Any:
         self._monitor.sendall(json.dumps({"execute": command, "arguments": arguments}).encode())
         for line in self._replies:
@@ -233,14 +253,13 @@ class Guest:
             self.qmp("cont")
 
 
-def make_initramfs(kernel: Kernel, directory: Path, has_disk: bool = False) -> Path:
+def make_initramfs(kernel: Kernel, directory: Path, drivers: Sequence[str] = ()) -> Path:
     root = directory / "initramfs"
     for name in ("bin", "modules"):
         (root / name).mkdir(parents=True)
     shutil.copy("/bin/busybox", root / "bin")
     shutil.copy(Path(__file__).with_name("init.sh"), root / "init")
-    for_disk = ("virtio_blk", "ext4") if has_disk else ()
-    for order, module in enumerate(kernel.modules("virtio_pci", "9pnet_virtio", "9p", *for_disk)):
+    for order, module in enumerate(kernel.modules("virtio_pci", "9pnet_virtio", "9p", *drivers)):
         data = module.read_bytes()
         unpacked = lzma.decompress(data) if module.suffix == ".xz" else data
         (root / "modules" / f"{order:02}.ko").write_bytes(unpacked)
