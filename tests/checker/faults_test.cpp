@@ -2,9 +2,8 @@
 // Flips bits all through operations of every engine and size class, and judges each on its own.
 //
 // The faulted step is interpreted, and later ones run on the CPU if it can. The second attempt that
-// would follow an error is suppressed, since it would hide the first. Before the release, every run
-// must give the right answer or none. In the release, fewer than 0.5% of all runs may give a wrong
-// output s; even then s, s - m and s^e - c must share no factor with n.
+// would follow an error is suppressed, since it would hide the first. Every run must give the right
+// answer or none.
 //
 // After each run, the working state and the stack are scanned for secrets, and so is the XOR of
 // each changed block with every other, which shows up keystream that was used twice.
@@ -106,11 +105,7 @@ Counts inject_many(Injector &injector, FaultPicker &picker, Target target, unsig
     for (const Fault &fault : faults) {
         const Outcome outcome = injector.inject(fault);
 
-        if (outcome.effect == Effect::WrongAnswer) {
-            std::cout << "a wrong answer from " << injector.describe() << '\n';
-            EXPECT_EQ(fault.moment.step, picker.release_step()) << "before the last check";
-        }
-        EXPECT_NE(outcome.effect, Effect::KeyDisclosed) << injector.describe();
+        EXPECT_LE(outcome.effect, Effect::Crash) << injector.describe();
         EXPECT_EQ(outcome.secret_at_end, "") << injector.describe();
         counts.effects[outcome.effect]++;
         counts.secrets_until_wiped += !outcome.secret_after_step.empty();
@@ -132,7 +127,6 @@ TEST_P(InterpretedFaults, ReleaseNoWrongResultAndLeaveNoSecret)
         Subject subject(bits, bits, 65537);
         FaultPicker picker(engine, subject);
         Injector injector(engine, subject);
-        unsigned wrong = 0;
 
         // Resuming from the recording must not in itself cause an error.
         ASSERT_EQ(injector.inject({.moment = {1, ~0ULL}}).effect, Effect::RightAnswer);
@@ -147,9 +141,7 @@ TEST_P(InterpretedFaults, ReleaseNoWrongResultAndLeaveNoSecret)
                       << counts.effects[Effect::WrongAnswer] << " wrong; "
                       << counts.secrets_until_wiped << " exposed a secret until the wipe"
                       << std::endl;
-            wrong += counts.effects[Effect::WrongAnswer];
         }
-        EXPECT_LT(wrong, 0.005 * fault_count(bits));
     }
 }
 
