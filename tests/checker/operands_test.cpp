@@ -60,10 +60,13 @@ TEST_P(InterpretedOperands, AreDeterminedByNoInput)
 // A mask that was only as long as the prime would leave the upper limbs to the input.
 TEST_P(InterpretedOperands, AreDeterminedByNoInputWithUnequalPrimes)
 {
+    // A 424-bit number's top limb has only 8 bits, so one of hundreds may well repeat twice.
+    constexpr int repeats = 5;
+
     for (const Subject &subject : {Subject(424, 1000, 3), Subject(1000, 424, 3)}) {
         OperandCheck check(engine, current(engine), subject, is_full_run());
 
-        EXPECT_EQ(check.phases_determined_by(1), Phases{}) << subject.p.bits();
+        EXPECT_EQ(check.phases_determined_by(1, repeats), Phases{}) << subject.p.bits();
     }
 }
 

@@ -48,7 +48,13 @@ NAME_REGISTERS m_low, r12, r13, r14, r15
         call    SIZED(add_block_product)
 %endmacro
 
-; add_block_product: the rest of that, on x and the block sealed at rsi
+; add_block_product: the sum = the queue's columns + x * the block sealed at rsi; both are doubles
+;
+; Register                        Entry     Exit
+; queue                           columns   the sum's lower columns
+; window                          -         its upper columns
+; x                               a factor  dirty
+; digit, half, rax, rcx, rdx, rbp -         dirty
 ROUTINE SIZED(add_block_product)
         UNPARK
         FOR_VECTORS vmovdqa, window, queue
@@ -94,7 +100,8 @@ END_ROUTINE
 ; Two of the queue's registers move to GPRs, which makes room for two vectors of keystream. Once those
 ; are used there is room for the other three. That is quicker than to seal x and unseal it again.
 ;
-; Leaves the window, rax, rcx, rdx, rbp, rsi and rdi dirty.
+; Borrows r12-r15, and restores their copy of the stems. Leaves the window, `digit`, `half`, rax, rcx,
+; rdx, rbp, rsi and rdi dirty.
 ROUTINE SIZED(spill_beside_x)
 %assign KEYS_IN_GPRS 0
         NAME_REGISTERS evicted, rcx, rbp, rsi, rdi

@@ -2,10 +2,13 @@
 ; Seals a block of four registers half at a time, for the build without VAES.
 ;
 ; Half a block's keystream fits in x with one AES block to a register. That takes a second key schedule,
-; but no lanes have to part and join between the rounds, which on Zen 3 takes the AES units' time.
+; but it saves moving the upper lanes out and back for each round. On Zen 3 those moves compete with AES
+; for the same units.
+;
+; x_0 to x_3 must be ymm0-3, on which AES_ROUND and JOIN_BLOCKS work.
 
 ; half_keystream: x_0 and x_1 = the keystream of the counter in the lower lane of `digit`, and of the
-; three that follow it. Leaves the rest of x, `digit`, `half` and rdx dirty.
+; three that follow it. Leaves x_2, x_3, `digit`, `half` and rdx dirty.
 ROUTINE half_keystream
         FIRST_STEM half, x_0, x_1
         vpxor   xmm0, xmm0, XMM(digit)
@@ -36,10 +39,10 @@ END_ROUTINE
         vpxor   x_0, x_0, x_1
 %endmacro
 
-; SEAL_IN_HALVES: seals the window. Leaves x, rax and rdx dirty.
+; SEAL_IN_HALVES: seals the window. Leaves x_0 to x_3, `digit`, `half`, rax and rdx dirty.
 %macro SEAL_IN_HALVES 2
 %define %%address       %1
-%define %%sum           %2              ; dirty  ymm outside x; may be window_0
+%define %%sum           %2              ; dirty  ymm, not x_0 to x_3; may be window_0
         TAKE_COUNTER digit, %%address
         SEAL_HALF %%address, 0, 1
         vmovdqa %%sum, x_0

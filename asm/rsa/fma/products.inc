@@ -57,6 +57,9 @@ pass_constants          equ $ - pass
 ; BEGIN_LOOP turns ... END_LOOP: repeats the BLOCK_VECTORS rounds between them, which bring the window's
 ; names back to where they were. A pass may have one loop. Uses rax.
 ;
+; Requires   a body that would assemble alike in every turn, although `round` has only the first turn's
+;            values; that ends with the names of `column` as it found them; and that preserves `constants`
+;
 ; Unrolled, a size class's passes overflow the CPU's cache of decoded instructions. Calls in place of
 ; a loop would each return through a thunk in the kernel.
 %macro BEGIN_LOOP 1
@@ -65,11 +68,16 @@ pass_constants          equ $ - pass
 %endif
 %assign loop_turns %1
 %assign loop_rounds BLOCK_VECTORS
+%assign loop_first_round round
+%xdefine loop_first_column column_0
         jmp     .next_turn              ; by measurement, Zen 3 runs the first turn sooner after a jump
 .next_turn:
 %endmacro
 
 %macro END_LOOP 0
+%if round != loop_first_round + loop_rounds || %isnidn(column_0, loop_first_column)
+  %error "END_LOOP: the body must bring the names back to where they were"
+%endif
         add     constants, pass_size
         lea     rax, [pass_constants + loop_turns * pass_size]
         cmp     constants, rax

@@ -154,12 +154,14 @@ half_limb:              dq HALF_LIMB
 %endmacro
 
 ; FOUR_SQUARING_ROUNDS: the GPRs run a round ahead, so that the vectors need not wait for the quotient.
+;
+; Rounds 4 to 15 are alike, and so may loop: SQUARE_LOW_LIMBS has no products left for them.
 %macro FOUR_SQUARING_ROUNDS 0
 %rep 4
         BROADCAST_OWN_LIMB
         ADD_PRODUCT m, 0, quotient
         ADD_OWN_PRODUCT 0
-  %if round < 4                         ; the column that enters will leave too
+  %if round < 4                         ; columns 20-23 enter, and end in the GPRs, out of .last's reach
         RETIRE_VECTOR_COLUMN column_2, [.fresh + 8 * round]
   %else
         RETIRE_VECTOR_COLUMN %cond(round < 19, column_2, column_3)

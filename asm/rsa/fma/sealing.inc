@@ -1,5 +1,6 @@
 ; SPDX-License-Identifier: MIT OR GPL-2.0-only
-; Sealed blocks. A block's keystream is made in one batch, so that it costs one key schedule.
+; Sealed blocks. A block's keystream is made in one batch where registers allow, since each batch
+; costs a key schedule.
 ;
 ; The counter to seal with is in an MM register, and is never read back from memory: no flipped
 ; bit there can make it repeat. The copy beside the ciphertext only unseals.

@@ -85,11 +85,8 @@ OperandCheck::Trace OperandCheck::trace()
     return recorded;
 }
 
-std::set<std::string> OperandCheck::phases_determined_by(const Number &result)
+std::set<std::string> OperandCheck::phases_determined_by(const Number &result, int repeats)
 {
-    // A 424-bit number's top limb has only 8 bits. Of a thousand such, one may well repeat twice by
-    // chance, but hardly five times.
-    constexpr int repeats = 5;
     std::vector<uint32_t> suspects;
     std::set<std::string> phases;
 

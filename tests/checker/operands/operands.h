@@ -28,8 +28,9 @@ public:
     OperandCheck(const rr_engine &checked_engine, PrivateOperation checked_operation,
                  Subject reference, bool whole);
 
-    // The phases in which the input with this result determines an operand.
-    std::set<std::string> phases_determined_by(const Number &result);
+    // The phases in which the input with this result determines an operand. A number's top limb may
+    // have only 20 bits, and then repeats once by chance, but hardly twice.
+    std::set<std::string> phases_determined_by(const Number &result, int repeats = 2);
 
 private:
     struct Trace {
