@@ -17,6 +17,7 @@ from support import run
 
 WRITE_TO_STANDARD_ERROR = "1 0x2 "
 WRITE_TO_STANDARD_OUTPUT = "1 0x1 "
+EXIT_GROUP = "231 "
 OPEN = "257 "
 TGKILL = "234 "
 
@@ -126,6 +127,27 @@ class Leftovers(CommandCase):
         export = ["export", "key.sealed", "--unencrypted", "-o", "out"]
         self.assertEqual(self.found_after(*export, clear_keys=["out"]), {})
 
+    @needs_strace
+    def test_in_place(self):
+        """These report while the vault is open, so strace holds them as they exit."""
+        self.write("site", Path("key.pem").read_bytes())
+        self.vault.env["GLIBC_TUNABLES"] = "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=-1"
+        os.chmod("site", 0o600)
+        run("ssh-keygen", "-q", "-p", "-N", "", "-f", "site")  # which gives it OpenSSH's format
+        holder = ["strace", "-D", "-o", "trace", "-e", "inject=exit_group:delay_enter=300s"]
+        for command in ("import", "export"):
+            words = [*holder, COMMAND, command, "--in-place", "--force", "site"]
+            process = subprocess.Popen(words, env=self.vault.env, stderr=subprocess.DEVNULL)
+            self.addCleanup(process.wait)
+            self.wait_for(process.pid, EXIT_GROUP, state="t")
+            self.end_tracer_later(process.pid)
+            self.assertIn(b"SEALED" if command == "import" else b"OPENSSH", Path("site").read_bytes())
+            self.assertEqual(self.found_in(process.pid, clear_keys=["key.pem"]), {})
+
+    def end_tracer_later(self, pid):
+        tracer = re.search(r"TracerPid:\s+([1-9]\d*)", Path(f"/proc/{pid}/status").read_text())
+        self.addCleanup(os.kill, int(tracer[1]), signal.SIGKILL)
+
     def test_rewrap(self):
         """Its report goes to standard output, so it is held there."""
         self.succeed("init", "--vault=new", "--kdf-memory=1")
@@ -141,10 +163,7 @@ class Leftovers(CommandCase):
         holder = ["strace", "-D", "-o", "trace", "-e", "inject=tgkill:delay_enter=300s"]
         export = ["export", "key.sealed", "--export-passphrase-file", "never-written"]
         pid = self.held_at(OPEN, *export, under=holder)
-        status = Path(f"/proc/{pid}/status").read_text()
-        self.addCleanup(
-            os.kill, int(re.search(r"TracerPid:\s+([1-9]\d*)", status)[1]), signal.SIGKILL
-        )
+        self.end_tracer_later(pid)
         self.assertLessEqual({"master-key", "p"}, set(self.found_in(pid, clear_keys=["key.pem"])))
         os.kill(pid, signal.SIGTERM)
         self.wait_for(pid, TGKILL, state="t")

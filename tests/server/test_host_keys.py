@@ -71,6 +71,7 @@ class HostKeys(ServerCase):
         self.assert_logs_in()
         self.configure(agent=False)
         self.fails(self.ssh("-i user"))
+        self.refuse("cannot use an encrypted host key", *encrypted)
         self.succeed("export", "--in-place", *KEYS)
         self.assert_logs_in()
 

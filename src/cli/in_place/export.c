@@ -38,7 +38,7 @@ static enum rr_plan plan(const struct rr_call *call, const char *path)
     struct rr_bundle bundle;
     regrsa_public_key *key;
 
-    if (rr_host_key_name(path) && encrypts(call)) {
+    if (encrypts(call) && rr_may_be_host_key(path)) {
         rr_refuse("leave --export-passphrase-file out",
                   CANNOT_EXPORT ": sshd cannot use an encrypted host key", path);
         return RR_PLAN_REFUSE;
@@ -94,7 +94,7 @@ static const char *convert(uint8_t *key_text, size_t *size, struct rr_bundle *bu
     }
     /* OpenSSH reads the other types as PKCS#8 too. */
     if (format == RR_FORMAT_PEM &&
-        !(regrsa_public_key_type(key) == REGRSA_KEY_ED25519 && rr_host_key_name(bundle->path)))
+        !(regrsa_public_key_type(key) == REGRSA_KEY_ED25519 && rr_may_be_host_key(bundle->path)))
         return "PKCS#8";
     return rr_check(regrsa_convert_for_openssh(key_text, size, key, comment), CANNOT_EXPORT,
                     bundle->path)

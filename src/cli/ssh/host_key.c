@@ -95,6 +95,11 @@ static bool looks_like_one(const char *path, bool is_openssh_key)
     return user ? strcmp(user->program, "sshd") == 0 : is_openssh_key && geteuid() == 0;
 }
 
+bool rr_may_be_host_key(const char *path)
+{
+    return rr_host_key_name(path) || (sshd.status != 0 && looks_like_one(path, false));
+}
+
 bool rr_check_host_key(const struct rr_call *call, const char *path, bool is_openssh_key)
 {
     if (!rr_host_key_name(path))
@@ -147,7 +152,7 @@ void rr_reload_sshd(const char *path)
 {
     char complaint[LINE_BYTES];
 
-    if (rr_host_key_name(path) &&
+    if (rr_may_be_host_key(path) &&
         (strcmp(sshd.agent, PACKAGED_AGENT) != 0 ||
          run_script(SHELL("systemctl try-reload-or-restart ssh.service"), complaint, NULL) != 0))
         rr_note("warning: restart sshd before you log out");

@@ -8,6 +8,9 @@
 /* The path by which sshd knows this file, less any ".pub"; NULL if it is not a host key. */
 const char *rr_host_key_name(const char *path);
 
+/* Goes by the file's name too if sshd cannot say, as when it can load none of its keys. */
+bool rr_may_be_host_key(const char *path);
+
 /* Before sealing: refuses a host key that sshd could then not use, or that may be one. */
 bool rr_check_host_key(const struct rr_call *call, const char *path, bool is_openssh_key);
 
