@@ -330,12 +330,12 @@ TEST_P(Schemes, OneTypeStandsForEach)
 TEST_P(Schemes, ForeignAndAlteredKeysFailToLoad)
 {
     const Bytes content = dearmour(vault->seal(known_key("rsa1024")));
-    const size_t vault_id_offset = 32;
+    const size_t family_offset = 32 + 6; // the part of a vault's id that a rotation keeps
     Bytes altered = content;
     Bytes foreign = content;
 
     altered[altered.size() / 2] ^= 1;
-    foreign[vault_id_offset] ^= 1;
+    foreign[family_offset] ^= 1;
     EXPECT_EQ(try_load(vault->opened, content), REGRSA_OK);
     EXPECT_EQ(try_load(vault->opened, altered), REGRSA_ERR_ALTERED);
     EXPECT_EQ(try_load(vault->opened, foreign), REGRSA_ERR_WRONG_VAULT);
