@@ -5,6 +5,7 @@ import contextlib
 import os
 import random
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -51,6 +52,16 @@ class Hostile(AgentCase):
         newcomer = Client(self)
         newcomer.sign()
         newcomer.close()
+
+    def test_a_machine_that_is_slow_to_deliver_signals(self):
+        """As under a tracer. The timer that ends a lingering close must not stall the agent."""
+        if not shutil.which("strace"):
+            self.skipTest("needs strace")
+        slow = "inject=recvmsg,rt_sigreturn:delay_exit=2ms"
+        tracer = ["strace", "-D", "-o", self.vault.directory / "trace", "-e", slow]
+        self.start(program=[*tracer, self.command, "agent", *self.credentials])
+        self.assert_serves_a_newcomer()
+        self.assertIn("SIGALRM", (self.vault.directory / "trace").read_text())
 
     def test_clients_that_stall(self):
         agent = self.start()

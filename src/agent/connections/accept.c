@@ -15,15 +15,16 @@ static void do_nothing(int number)
 
 /*
  * The kernel closes the descriptors that are not taken, in this thread, and a TCP socket can make
- * that linger for as long as its sender likes. A signal ends the wait.
+ * that linger for as long as its sender likes. A signal ends the wait. It is repeated in case it
+ * came too early; but seldom, or a machine that is slow to deliver signals would do nothing else.
  */
 static struct rr_message receive_without_lingering(int listener, uint32_t *magic,
                                                    bool take_descriptor)
 {
-    const useconds_t interval = 200;
+    const useconds_t first = 200, interval = 100000;
 
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    ualarm(interval, interval);
+    ualarm(first, interval);
     const struct rr_message message =
         rr_message_receive(listener, magic, sizeof(*magic), take_descriptor, MSG_DONTWAIT);
     ualarm(0, 0);
