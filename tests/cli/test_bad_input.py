@@ -163,7 +163,7 @@ class BadInput(CommandCase):
             ('unexpected argument "b"', *SIGN, "a", "b"),
             ('unexpected argument "--json"', "status", "--", "--json"),
             ("pkcs1 or pss", *SIGN, "--padding", "oaep"),
-            ("pem, der or ssh", "pubkey", "key.sealed", "--format", "jwk"),
+            ("pem, der, ssh or jwk", "pubkey", "key.sealed", "--format", "xml"),
             ("SHA-2", *SIGN, "--hash", "md5"),
             ("needs --padding pss", *SIGN, "--salt-length", 20),
             ("needs --padding oaep", *DECRYPT, "--padding", "pkcs1", "--label", "00"),
