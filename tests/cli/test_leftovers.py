@@ -141,7 +141,9 @@ class Leftovers(CommandCase):
             self.addCleanup(process.wait)
             self.wait_for(process.pid, EXIT_GROUP, state="t")
             self.end_tracer_later(process.pid)
-            self.assertIn(b"SEALED" if command == "import" else b"OPENSSH", Path("site").read_bytes())
+            self.assertIn(
+                b"SEALED" if command == "import" else b"OPENSSH", Path("site").read_bytes()
+            )
             self.assertEqual(self.found_in(process.pid, clear_keys=["key.pem"]), {})
 
     def end_tracer_later(self, pid):
