@@ -14,8 +14,6 @@ enum message {
     ADD_CONSTRAINED_IDENTITY = 25,
 };
 
-enum { LENGTH_BYTES = sizeof(uint32_t) };
-
 struct listing {
     uint8_t *end;
     const uint8_t *limit;
@@ -28,7 +26,7 @@ static bool list_identity(void *user, const struct rr_ssh_identity *identity)
     char comment[256];
 
     regrsa_clean_text(comment, sizeof comment, identity->path);
-    if (LENGTH_BYTES + identity->blob.size + LENGTH_BYTES + strlen(comment) >
+    if (RR_WIRE_LENGTH_BYTES + identity->blob.size + RR_WIRE_LENGTH_BYTES + strlen(comment) >
         (size_t)(listing->limit - listing->end))
         return rr_refuse("name the keys to offer", "only the first %zu keys fit in the list",
                          listing->count);
@@ -40,7 +38,8 @@ static bool list_identity(void *user, const struct rr_ssh_identity *identity)
 
 static uint8_t *list(uint8_t *reply, const struct rr_ssh_keys *keys)
 {
-    struct listing listing = {reply + 1 + LENGTH_BYTES, reply + RR_SSH_MAX_MESSAGE_BYTES, 0};
+    struct listing listing = {reply + 1 + RR_WIRE_LENGTH_BYTES, reply + RR_SSH_MAX_MESSAGE_BYTES,
+                              0};
 
     rr_ssh_each_identity(keys, list_identity, &listing);
     reply[0] = IDENTITIES_ANSWER;
@@ -75,7 +74,7 @@ static bool sign_if_wanted(void *user, const struct rr_ssh_identity *identity)
 
 static uint8_t *sign(uint8_t *reply, const struct rr_ssh_keys *keys, struct rr_wire request)
 {
-    struct signing job = {.keys = keys, .signature = reply + 1 + LENGTH_BYTES};
+    struct signing job = {.keys = keys, .signature = reply + 1 + RR_WIRE_LENGTH_BYTES};
 
     job.blob = rr_wire_take_string(&request);
     job.data = rr_wire_take_string(&request);

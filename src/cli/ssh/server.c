@@ -11,8 +11,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { LENGTH_BYTES = sizeof(uint32_t) };
-
 static bool receive(int client, uint8_t *bytes, size_t size)
 {
     return !rr_interrupted() && recv(client, bytes, size, MSG_WAITALL) == (ssize_t)size;
@@ -21,21 +19,22 @@ static bool receive(int client, uint8_t *bytes, size_t size)
 /* A blocking send() is cut short only by a signal, which ends the connection anyway. */
 static bool answer(int client, const struct rr_ssh_keys *keys, struct rr_wire request)
 {
-    static uint8_t reply[LENGTH_BYTES + RR_SSH_MAX_MESSAGE_BYTES];
-    const size_t size = rr_ssh_answer(reply + LENGTH_BYTES, keys, request);
+    static uint8_t reply[RR_WIRE_LENGTH_BYTES + RR_SSH_MAX_MESSAGE_BYTES];
+    const size_t size = rr_ssh_answer(reply + RR_WIRE_LENGTH_BYTES, keys, request);
 
     rr_wire_put_u32(reply, size);
-    return send(client, reply, LENGTH_BYTES + size, 0) == (ssize_t)(LENGTH_BYTES + size);
+    return send(client, reply, RR_WIRE_LENGTH_BYTES + size, 0) ==
+           (ssize_t)(RR_WIRE_LENGTH_BYTES + size);
 }
 
 static bool serve_request(int client, const struct rr_ssh_keys *keys)
 {
     static uint8_t request[RR_SSH_MAX_MESSAGE_BYTES];
 
-    if (!receive(client, request, LENGTH_BYTES))
+    if (!receive(client, request, RR_WIRE_LENGTH_BYTES))
         return false;
 
-    const size_t size = rr_wire_take_u32(&(struct rr_wire){request, LENGTH_BYTES});
+    const size_t size = rr_wire_take_u32(&(struct rr_wire){request, RR_WIRE_LENGTH_BYTES});
     if (size == 0 || size > sizeof request)
         return rr_refuse(NULL, "closed a connection: its message has %zu bytes, not 1 to %zu", size,
                          sizeof request);

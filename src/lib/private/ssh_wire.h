@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
+enum { RR_WIRE_LENGTH_BYTES = sizeof(uint32_t) }; /* before each string, and each message */
+
 /* Bytes yet to be read. Reading past the end sets `data` to NULL, and it stays so. */
 struct rr_wire {
     const uint8_t *data;
@@ -72,7 +74,7 @@ static inline uint8_t *rr_wire_put_integer(uint8_t *to, const uint8_t *bytes, si
 /* Makes a string of what was appended from `length + 4` up to `end`, and returns `end`. */
 static inline uint8_t *rr_wire_close_string(uint8_t *length, uint8_t *end)
 {
-    rr_wire_put_u32(length, (size_t)(end - length) - sizeof(uint32_t));
+    rr_wire_put_u32(length, (size_t)(end - length) - RR_WIRE_LENGTH_BYTES);
     return end;
 }
 

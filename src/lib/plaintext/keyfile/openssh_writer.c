@@ -12,12 +12,7 @@
 #include <openssl/evp.h>
 #include <regrsa_ec.h>
 
-enum {
-    LENGTH_BYTES = sizeof(uint32_t),
-    BLOCK_BYTES = 8,
-    MAX_COMMENT_BYTES = 1024,
-    SEED_BYTES = 32
-};
+enum { BLOCK_BYTES = 8, MAX_COMMENT_BYTES = 1024, SEED_BYTES = 32 };
 
 struct conversion {
     uint8_t *pem;
@@ -45,7 +40,7 @@ static uint8_t *put_numbers(uint8_t *to, const EVP_PKEY *clear, const char *cons
 
 static uint8_t *put_seed_and_point(uint8_t *to, const struct conversion *job)
 {
-    uint8_t *const seed = to + LENGTH_BYTES;
+    uint8_t *const seed = to + RR_WIRE_LENGTH_BYTES;
     size_t seed_size = SEED_BYTES, point_size;
     const uint8_t *point = regrsa_public_key_point(job->key, &point_size);
 
@@ -75,7 +70,7 @@ static uint8_t *put_private_fields(uint8_t *to, const struct conversion *job)
 
 static uint8_t *put_private_part(uint8_t *to, const struct conversion *job, const char *name)
 {
-    uint8_t *const start = to + LENGTH_BYTES;
+    uint8_t *const start = to + RR_WIRE_LENGTH_BYTES;
 
     /* Two equal numbers, by which a reader would know that its passphrase is right. */
     uint8_t *end = rr_wire_put_u32(rr_wire_put_u32(start, 0), 0);
@@ -103,7 +98,7 @@ static regrsa_status write_key(const struct conversion *job)
     end = rr_wire_put_text(end, "");
     end = rr_wire_put_u32(end, 1); /* the number of keys */
     end = rr_wire_close_string(
-        end, type->append_ssh_fields(rr_wire_put_text(end + LENGTH_BYTES, name), job->key));
+        end, type->append_ssh_fields(rr_wire_put_text(end + RR_WIRE_LENGTH_BYTES, name), job->key));
     end = put_private_part(end, job, name);
     if (!end)
         return rr_fail_libcrypto("read the key's numbers");
