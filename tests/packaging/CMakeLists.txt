@@ -5,7 +5,10 @@ add_test(NAME packaging.install
          COMMAND ${here}/test_install.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
 set_tests_properties(packaging.abi packaging.install PROPERTIES LABELS packaging)
 
-set(python_path ${REGRSA_PYTHON_TOOLS}:${PROJECT_SOURCE_DIR}/tests/cli:${PROJECT_SOURCE_DIR}/tests/support)
+set(python_path ${REGRSA_PYTHON_TOOLS})
+foreach(folder tests/cli tests/recipes tests/support bench/tls)
+  string(APPEND python_path :${PROJECT_SOURCE_DIR}/${folder})
+endforeach()
 
 function(add_clean_root_test name script)
   foreach(release bookworm trixie)

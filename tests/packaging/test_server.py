@@ -11,7 +11,6 @@ import re
 import secrets
 import shlex
 import shutil
-import socket
 import subprocess
 import tempfile
 import threading
@@ -27,6 +26,8 @@ from console import Console
 from harness import GuestTestRunner, Unavailable, fetch_kernel
 from installed_root import GRUB_PROBE, kernel_options
 from memscan import Scanner
+from recipe import commands_under
+from servers import free_port
 from support import run
 from systemd_guest import SystemdGuest
 
@@ -57,15 +58,8 @@ BatchMode yes
 """
 
 
-def commands_under(heading):
-    page = (REPOSITORY / "docs/server.md").read_text()
-    section = re.search(rf"(?ms)^#+ {heading}\n(.*?)(?=^##|\Z)", page)[1]
-    return "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", section)).splitlines()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+def steps_under(heading):
+    return commands_under(heading, REPOSITORY / "docs/server.md").splitlines()
 
 
 class Server(unittest.TestCase):
@@ -225,7 +219,7 @@ class Server(unittest.TestCase):
         return set(found)
 
     def install(self):
-        build, install, reboot = commands_under("Installing")
+        build, install, reboot = steps_under("Installing")
         self.assertEqual(reboot, "reboot")
         self.root.run(f"""
             {APT} update
@@ -245,10 +239,10 @@ class Server(unittest.TestCase):
         return guest
 
     def protect(self):
-        self.type_there(*commands_under("Making the vault"))
-        listed = self.type_there(*commands_under("Finding the keys"), status=1)
+        self.type_there(*steps_under("Making the vault"))
+        listed = self.type_there(*steps_under("Finding the keys"), status=1)
         self.assertEqual(sorted(re.findall(r"(?m)^clear +\S+ +(\S+)", listed)), sorted(KEY_FILES))
-        said = self.type_there(*commands_under("Sealing them"))
+        said = self.type_there(*steps_under("Sealing them"))
         self.assertIn("no other clear key", said)
 
         rescue_key = self.ssh("root@server", "cat /etc/ssh/regrsa_rescue_key.pub").stdout
@@ -263,15 +257,15 @@ class Server(unittest.TestCase):
         guest.console.expect("(?s).*Passphrase of the regrsa vault:", timeout=600)
         guest.wait_until_only_running("regrsa-unlock.service")
         self.assert_port_is_closed(22)
-        self.type_here(*commands_under("After each boot"))
+        self.type_here(*steps_under("After each boot"))
         guest.wait_until_booted()
         self.assert_port_is_closed(22022)
 
     def try_the_recipes(self):
-        self.type_there(" && ".join([*commands_under("Monitoring"), "grep 'ready 1' regrsa.prom"]))
+        self.type_there(" && ".join([*steps_under("Monitoring"), "grep 'ready 1' regrsa.prom"]))
         self.type_there("regrsa lock")
         self.assert_port_is_closed(22)
-        self.type_here(*commands_under("A fleet"))
+        self.type_here(*steps_under("A fleet"))
         self.assert_every_key_serves()
 
         self.type_there("regrsa rotate", "systemctl reload nginx")
@@ -296,7 +290,7 @@ class Server(unittest.TestCase):
         self.assertEqual([self.left_in(dump) for dump in dumps], [set()] * len(dumps))
 
         self.try_the_recipes()
-        self.type_there(*commands_under("The way back"), "regrsa lock")
+        self.type_there(*steps_under("The way back"), "regrsa lock")
         self.assert_every_key_serves()
         self.assert_port_is_closed(22022)
 
